@@ -1,0 +1,1 @@
+"""One object's strokes to category scores: rasteriser, network, training."""

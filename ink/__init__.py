@@ -1,0 +1,1 @@
+"""Strokes, boxes, scenes and category names as plain values, and their file formats."""

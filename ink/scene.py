@@ -1,0 +1,65 @@
+"""Strokes, objects and scenes as plain values. The y axis points down."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate, pairwise
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Stroke = NDArray[np.float64]
+"""One row a point, at least one: x, y and, where known, a third column of milliseconds."""
+
+
+class Box(NamedTuple):
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @classmethod
+    def around(cls, strokes: Sequence[Stroke]) -> Self:
+        points = np.concatenate([stroke[:, :2] for stroke in strokes])
+        return cls(*points.min(0).tolist(), *points.max(0).tolist())
+
+
+@dataclass(frozen=True, eq=False)
+class SceneObject:
+    strokes: tuple[Stroke, ...]
+    label: str | None = None
+    numbers: tuple[int, ...] | None = None
+    """The strokes' places in the scene's drawing order, where objects were not drawn one after another."""
+
+    @cached_property
+    def box(self) -> Box:
+        return Box.around(self.strokes)
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    scene_id: str
+    objects: tuple[SceneObject, ...] = ()
+    loose: tuple[Stroke, ...] = ()
+    """Strokes in drawing order that belong to no object yet."""
+    participant: str = ""
+    scene_type: str = ""
+    width: float | None = None
+    height: float | None = None
+
+    def stroke_numbers(self) -> list[tuple[int, ...]]:
+        """For each object, the places of its strokes in the drawing order, from 0."""
+        bounds = pairwise(accumulate((len(drawn.strokes) for drawn in self.objects), initial=0))
+        return [drawn.numbers or tuple(range(*bound)) for drawn, bound in zip(self.objects, bounds, strict=True)]
+
+    def without_labels(self) -> Self:
+        return replace(self, objects=tuple(replace(drawn, label=None) for drawn in self.objects))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Identifies the ink, whatever the scene is called and however it is grouped or labelled."""
+        strokes = [*(stroke for drawn in self.objects for stroke in drawn.strokes), *self.loose]
+        parts = sorted(stroke[:, :2].astype("<f4").tobytes() for stroke in strokes)
+        return hashlib.sha256(b"".join(parts)).hexdigest()[:16]

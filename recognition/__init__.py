@@ -1,0 +1,1 @@
+"""A scene in, ranked labels out; stroke grouping; evaluation. No database."""

@@ -1,0 +1,1 @@
+"""The relation graph: extraction, its tables, and the context algorithms over arrays."""

@@ -1,0 +1,1 @@
+"""Stored scenes, the edits that change them, and the task that labels them."""

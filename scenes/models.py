@@ -1,0 +1,145 @@
+"""Stored scenes. An object is the drawn strokes that share an `object_key`; it has no row of its own."""
+
+import uuid
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+
+from ink import limits
+
+KEY_LENGTH = 40
+
+
+class AssetManager(models.Manager["Asset"]):
+    def get_queryset(self) -> models.QuerySet["Asset"]:
+        return super().get_queryset().defer("data")
+
+
+class Asset(models.Model):
+    """One version of a model or a relation graph. Workers load it from here, so they need no shared disk."""
+
+    class Kind(models.TextChoices):
+        MODEL = "model"
+        GRAPH = "graph"
+
+    digest = models.CharField(primary_key=True, max_length=64)
+    kind = models.CharField(max_length=5, choices=Kind)
+    name = models.TextField()
+    categories = models.JSONField()
+    data = models.BinaryField()
+    created_at = models.DateTimeField(auto_now_add=True)
+    bundled = models.BooleanField(default=False, help_text="The server was last started with this one.")
+    activated_at = models.DateTimeField(null=True, blank=True, help_text="The latest activated is the default.")
+
+    objects = AssetManager()
+
+    class Meta:
+        base_manager_name = "objects"
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.digest[:8]})"
+
+
+class Scene(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True, blank=True, related_name="scenes")
+    holder = models.CharField(max_length=64, blank=True, help_text="Sessions that hold this key may draw here.")
+    title = models.CharField(max_length=200, blank=True)
+    width = models.FloatField(null=True, blank=True)
+    height = models.FloatField(null=True, blank=True)
+    screen = models.JSONField(null=True, blank=True, help_text="Width, height and pixel ratio at the last stroke.")
+    created_at = models.DateTimeField(auto_now_add=True)
+    updated_at = models.DateTimeField(auto_now=True)
+
+    # The rules. A study writes its own here, so labelling never has to ask it.
+    vocabulary = models.JSONField(null=True, blank=True, help_text="Empty: all of the model's categories.")
+    method = models.CharField(max_length=30, default="context")
+    model = models.ForeignKey(Asset, models.PROTECT, null=True, blank=True, related_name="+")
+    graph = models.ForeignKey(Asset, models.PROTECT, null=True, blank=True, related_name="+")
+    live_labels = models.BooleanField(default=True)
+    grouping = models.BooleanField(default=True)
+    prompt = models.CharField(max_length=limits.LABEL_LENGTH, blank=True, help_text="The one label allowed.")
+    min_objects = models.PositiveIntegerField(default=1)
+    max_objects = models.PositiveIntegerField(default=limits.OBJECTS_PER_SCENE)
+    submitted_at = models.DateTimeField(null=True, blank=True, help_text="A submitted scene takes no more edits.")
+
+    # Kept by `scenes.edits`. The counts include erased and undone strokes.
+    revision = models.PositiveIntegerField(default=0)
+    clients = models.JSONField(default=dict, blank=True, help_text="Each client's last edit and last refusal.")
+    stroke_count = models.PositiveIntegerField(default=0)
+    point_count = models.PositiveIntegerField(default=0)
+    waiting_since = models.DateTimeField(null=True, blank=True, help_text="Set while the labels lag the revision.")
+
+    class Meta:
+        indexes = [models.Index(fields=["waiting_since"], condition=Q(waiting_since__isnull=False), name="waiting")]
+
+    def __str__(self) -> str:
+        return self.title or str(self.id)
+
+
+class Stroke(models.Model):
+    class State(models.TextChoices):
+        DRAWN = "drawn"
+        ERASED = "erased"
+        UNDONE = "undone"
+
+    scene = models.ForeignKey(Scene, models.CASCADE, related_name="strokes", db_index=False)
+    key = models.CharField(max_length=KEY_LENGTH)
+    number = models.PositiveIntegerField(help_text="Place in the drawing order, from 0.")
+    object_key = models.CharField(max_length=KEY_LENGTH, blank=True, help_text="Empty: grouped automatically.")
+    points = models.BinaryField(help_text="Rows of x, y, time and pressure as drawn; see `scenes.points`.")
+    pointer = models.CharField(max_length=5, blank=True)
+    dx = models.FloatField(default=0, help_text="How far it has been moved since.")
+    dy = models.FloatField(default=0)
+    state = models.CharField(max_length=6, choices=State, default=State.DRAWN)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["scene", "key"], name="stroke_stored_once")]
+
+    def __str__(self) -> str:
+        return f"stroke {self.number}"
+
+
+class Label(models.Model):
+    """A person's choice of label, kept for good. In a submitted scene, each current label is one object."""
+
+    class How(models.TextChoices):
+        CLICK = "click"
+        KEY = "key"
+        SEARCH = "search"
+        PROMPT = "prompt"
+        UNDO = "undo"
+        IMPORT = "import"
+
+    scene = models.ForeignKey(Scene, models.CASCADE, related_name="labels")
+    object_key = models.CharField(max_length=KEY_LENGTH)
+    name = models.CharField(max_length=limits.LABEL_LENGTH)
+    how = models.CharField(max_length=6, choices=How)
+    current = models.BooleanField(default=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    ranking = models.JSONField(null=True, blank=True, help_text="The model's labels and probabilities at that moment.")
+    shown = models.BooleanField(default=False, help_text="The ranking had been sent to the browser.")
+    model = models.ForeignKey(Asset, models.PROTECT, null=True, blank=True, related_name="+")
+    graph = models.ForeignKey(Asset, models.PROTECT, null=True, blank=True, related_name="+")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["scene", "object_key"], condition=Q(current=True), name="one_label")
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Prediction(models.Model):
+    """The newest grouping and rankings of a scene. Each replaces the last."""
+
+    scene = models.OneToOneField(Scene, models.CASCADE, primary_key=True, related_name="prediction")
+    revision = models.PositiveIntegerField()
+    model = models.ForeignKey(Asset, models.PROTECT, related_name="+", db_index=False)
+    graph = models.ForeignKey(Asset, models.PROTECT, related_name="+", db_index=False)
+    groups = models.JSONField(help_text="The `objects` of the protocol's `labels` message.")
+
+    def __str__(self) -> str:
+        return f"revision {self.revision}"

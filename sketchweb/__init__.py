@@ -1,0 +1,1 @@
+"""Wiring: settings, URLs, ASGI, the Celery app, the launcher and the commands."""

@@ -1,0 +1,1 @@
+"""Collection protocols, participants, review and export."""
