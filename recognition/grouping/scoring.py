@@ -1,0 +1,72 @@
+"""How closely automatic grouping finds the objects that people marked."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import TYPE_CHECKING
+
+from ink.scene import Scene, SceneObject, Stroke
+from recognition.grouping import group_strokes
+
+if TYPE_CHECKING:
+    from recognition.recogniser import Recogniser
+
+
+@dataclass(frozen=True)
+class GroupingScore:
+    scenes: int
+    objects: int
+    exact: float
+    """The share of a scene's objects that got exactly their strokes, averaged over scenes."""
+    stroke_iou: float
+    """Each object's best intersection over union with a group, counted in strokes; averaged like `exact`."""
+    exact_and_labelled: float
+    """The share of all labelled objects that got exactly their strokes and, with no label given, their label."""
+
+
+def take_apart(scene: Scene) -> tuple[list[Stroke], list[list[int]]]:
+    """Return the strokes of the scene's objects in drawing order, and each object's indices among them."""
+    numbers = scene.stroke_numbers()
+    strokes = {
+        n: s for own, drawn in zip(numbers, scene.objects, strict=True) for n, s in zip(own, drawn.strokes, strict=True)
+    }
+    index = {number: i for i, number in enumerate(sorted(strokes))}
+    return [strokes[number] for number in index], [sorted(index[number] for number in own) for own in numbers]
+
+
+def overlaps(truth: Sequence[Sequence[int]], groups: Sequence[Sequence[int]]) -> list[float]:
+    """Return each true object's best intersection over union with a group: 1 where it was found exactly."""
+    group_of = {index: group for group in map(frozenset, groups) for index in group}
+    return [
+        max(len(group.intersection(own)) / len(group.union(own)) for group in {group_of[index] for index in own})
+        for own in truth
+    ]
+
+
+def score_grouping(scenes: Iterable[Scene], recogniser: "Recogniser") -> GroupingScore:
+    """Forget the scenes' objects, group and label their strokes afresh, and compare."""
+    by_scene, right = [], []
+    for scene in scenes:
+        if not scene.objects:
+            continue
+        strokes, truth = take_apart(scene)
+        groups = group_strokes(strokes, recogniser.model)
+        by_scene.append(overlaps(truth, groups))
+        [rankings] = recogniser.rank([[SceneObject(tuple(strokes[i] for i in group)) for group in groups]], top=1)
+        labels = {
+            tuple(group): ranking.guesses[0].label
+            for group, ranking in zip(groups, rankings, strict=True)
+            if ranking and ranking.guesses
+        }
+        right += [
+            labels.get(tuple(own)) == drawn.label
+            for own, drawn in zip(truth, scene.objects, strict=True)
+            if drawn.label is not None
+        ]
+    return GroupingScore(
+        scenes=len(by_scene),
+        objects=sum(map(len, by_scene)),
+        exact=fmean([fmean(iou == 1 for iou in ious) for ious in by_scene] or [0]),
+        stroke_iou=fmean([fmean(ious) for ious in by_scene] or [0]),
+        exact_and_labelled=fmean(right or [0]),
+    )
