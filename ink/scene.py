@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate, count, pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -48,11 +48,33 @@ class Scene:
     scene_type: str = ""
     width: float | None = None
     height: float | None = None
+    split: str = ""
+    """`validation` or `test` in the paper's split, which divides each participant's scenes."""
+    participant_split: str = ""
+    """`validation` or `test` in the split that keeps each participant's scenes together."""
+    labels_shown: bool | None = None
+    """Whether the person drawing saw the model's guesses, where that is known."""
 
     def stroke_numbers(self) -> list[tuple[int, ...]]:
         """For each object, the places of its strokes in the drawing order, from 0."""
         bounds = pairwise(accumulate((len(drawn.strokes) for drawn in self.objects), initial=0))
         return [drawn.numbers or tuple(range(*bound)) for drawn, bound in zip(self.objects, bounds, strict=True)]
+
+    def in_drawing_order(self) -> list[tuple[int | None, Stroke]]:
+        """Every stroke with its object's index. Loose strokes (None) take the places that the objects leave free."""
+        placed: dict[int, tuple[int | None, Stroke]] = {
+            number: (index, stroke)
+            for index, (drawn, numbers) in enumerate(zip(self.objects, self.stroke_numbers(), strict=True))
+            for number, stroke in zip(numbers, drawn.strokes, strict=True)
+        }
+        free = (number for number in count() if number not in placed)
+        placed |= {number: (None, stroke) for stroke, number in zip(self.loose, free, strict=False)}
+        return [placed[number] for number in sorted(placed)]
+
+    @property
+    def strokes(self) -> list[Stroke]:
+        """All of the ink: the objects' strokes, then the loose ones."""
+        return [*(stroke for drawn in self.objects for stroke in drawn.strokes), *self.loose]
 
     def without_labels(self) -> Self:
         return replace(self, objects=tuple(replace(drawn, label=None) for drawn in self.objects))
@@ -60,6 +82,5 @@ class Scene:
     @cached_property
     def fingerprint(self) -> str:
         """Identifies the ink, whatever the scene is called and however it is grouped or labelled."""
-        strokes = [*(stroke for drawn in self.objects for stroke in drawn.strokes), *self.loose]
-        parts = sorted(stroke[:, :2].astype("<f4").tobytes() for stroke in strokes)
+        parts = sorted(stroke[:, :2].astype("<f4").tobytes() for stroke in self.strokes)
         return hashlib.sha256(b"".join(parts)).hexdigest()[:16]

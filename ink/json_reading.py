@@ -1,0 +1,92 @@
+"""Finds the records in JSON text: one a line, a list of them, or spread over several lines."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any
+
+from ink import limits
+from ink.errors import InputError
+from ink.records import scene_from_dict, scene_from_json
+from ink.scene import Scene
+
+_BLANKS = re.compile(r"\s*")
+
+
+def read_json(name: str, lines: Iterable[str]) -> Iterator[tuple[str, Scene]]:
+    """Each scene with its place. JSON Lines are streamed; other layouts are read whole."""
+    lines = iter(lines)
+    streaming = False
+    for number, line in enumerate(lines, 1):
+        line = line.lstrip("\ufeff")  # files that were joined keep their byte-order marks
+        if not line.strip():
+            continue
+        if not streaming and _opens_document(name, line.strip()):
+            yield from _read_document(name, "".join(chain(["\n" * (number - 1), line], lines)))
+            return
+        streaming = True
+        place = f"{name}, line {number}"
+        try:
+            if len(line) > limits.POINTS_PER_SCENE and line.count(",") > 4 * limits.POINTS_PER_SCENE:
+                raise InputError(f"scene: more than the limit of {limits.POINTS_PER_SCENE:,} points")
+            yield place, scene_from_json(line.rstrip())
+        except (ValueError, RecursionError) as error:
+            raise _located(place, error) from None
+
+
+def _opens_document(name: str, line: str) -> bool:
+    if line.startswith("[") or line == "{":
+        return True
+    return not name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson")) and line.count("{") > line.count("}")
+
+
+def _read_document(name: str, text: str) -> Iterator[tuple[str, Scene]]:
+    line, counted = 1, 0
+    try:
+        for start, value in _values(text.rstrip()):
+            line, counted = line + text.count("\n", counted, start), start
+            column = f", column {start + 1}" if line == 1 and text.startswith("[") else ""
+            place = f"{name}, line {line}{column}"
+            try:
+                yield place, scene_from_dict(value)
+            except InputError as error:
+                raise _located(place, error) from None
+    except InputError:
+        raise
+    except (ValueError, RecursionError) as error:
+        raise _located(f"{name}, line {getattr(error, 'lineno', line)}", error) from None
+
+
+def _values(text: str) -> Iterator[tuple[int, Any]]:
+    """The members of a list, or values that follow one another, each with its offset."""
+
+    def skip(position: int) -> int:
+        return _BLANKS.match(text, position).end()  # type: ignore[union-attr]
+
+    decode = json.JSONDecoder().raw_decode
+    position = skip(0)
+    if text.startswith("[", position):
+        position = skip(position + 1)
+        while not text.startswith("]", position):
+            value, end = decode(text, position)
+            yield position, value
+            position = skip(end)
+            if not text.startswith((",", "]"), position):
+                raise json.JSONDecodeError("Expecting ',' or ']'", text, position)
+            position = skip(position + text.startswith(",", position))
+        position = skip(position + 1)
+    while position < len(text):
+        value, end = decode(text, position)
+        yield position, value
+        position = skip(end)
+
+
+def _located(place: str, error: Exception) -> InputError:
+    if isinstance(error, InputError):
+        return InputError(f"{place}, {error}")
+    if not isinstance(error, json.JSONDecodeError):
+        return InputError(f"{place}: JSON that is nested too deeply, or has a number with too many digits")
+    if error.msg.startswith("Unterminated") or re.fullmatch(r"[\w.+-]*", error.doc[error.pos :]):
+        return InputError(f"{place}, column {error.colno}: the JSON is cut off")
+    return InputError(f"{place}, column {error.colno}: not valid JSON ({error.msg})")

@@ -1,0 +1,39 @@
+"""Category names: one spelling for each, however it was typed."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+
+# Quick Draw has no person, but its `yoga` is mostly stick figures. Two of its names have hyphens.
+ALIASES = {"yoga": "person", "t shirt": "t-shirt", "teddy bear": "teddy-bear"}
+
+
+@lru_cache(maxsize=4096)
+def normalise(name: str) -> str:
+    """Lower case, with single spaces for underscores and other blanks."""
+    name = re.sub("[\ufeff\u200b]", "", unicodedata.normalize("NFC", name.lower()))
+    name = " ".join(name.replace("_", " ").split())
+    return ALIASES.get(name, name)
+
+
+def parse_list(text: str) -> list[str]:
+    """The distinct names in a typed or pasted list, in order. Lines, commas, semicolons and tabs separate them."""
+    items = (normalise(item).strip("[]\"'“”‘’ ") for item in re.split(r"[\r\n,;\t]", text))
+    names = (normalise(re.sub(r"^([-*•]|\d+[.)]) ", "", item)) for item in items)
+    return list(dict.fromkeys(filter(None, names)))
+
+
+def nearest(name: str, known: Iterable[str]) -> list[str]:
+    """Up to three known names that may have been meant, best first."""
+    name, known = normalise(name), sorted(known)
+    spelt_alike = difflib.get_close_matches(name, known, cutoff=0.7)
+    share_a_word = [other for other in known if set(name.split()) & set(other.split())]
+    return list(dict.fromkeys(spelt_alike + share_a_word))[:3] or difflib.get_close_matches(name, known)
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """The name in quotes, followed by the nearest known names if there are any."""
+    guesses = " or ".join(f'"{guess}"' for guess in nearest(name, known))
+    return f'"{name}" (did you mean {guesses}?)' if guesses else f'"{name}"'

@@ -1,0 +1,108 @@
+"""The one reader. A file's format is told from its content; `docs/formats.md` describes each."""
+
+import io
+import zipfile
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from ink import limits
+from ink.errors import InputError
+from ink.json_reading import read_json
+from ink.scene import Scene
+from ink.text import Allowance, read_lines
+
+SUFFIXES = (".jsonl", ".ndjson", ".json", ".svg", ".svgz")
+
+Opener = Callable[[], IO[bytes]]
+Found = Iterator[tuple[str, Scene]]
+"""Scenes, each with the place in its file that a message would name."""
+
+
+def read_scenes(path: Path | str) -> Iterator[Scene]:
+    """The scenes of a file, folder or zip, as they are read.
+
+    A fault raises `InputError` when it is reached, so read to the end before writing anything.
+    """
+    path = Path(path)
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder")
+    if path.is_dir():
+        files: dict[str, Opener] = {
+            file.relative_to(path).as_posix(): partial(file.open, "rb") for file in path.rglob("*") if file.is_file()
+        }
+        yield from _checked(str(path), _read_folder(str(path), files, Allowance()))
+    else:
+        with path.open("rb") as file:
+            yield from _checked(str(path), _read_file(str(path), file, Allowance()))
+
+
+def read_upload(name: str, file: IO[bytes]) -> Iterator[Scene]:
+    """Like `read_scenes`, within the limits on uploads."""
+    data = file.read(limits.UPLOAD_BYTES + 1)
+    if len(data) > limits.UPLOAD_BYTES:
+        raise InputError(f"{name}: larger than the limit of {limits.UPLOAD_BYTES >> 20} MiB")
+    found = _read_file(name, io.BufferedReader(io.BytesIO(data)), Allowance(limits.UNPACKED_UPLOAD_BYTES))
+    for count, scene in enumerate(_checked(name, found), 1):
+        if count > limits.SCENES_PER_UPLOAD:
+            raise InputError(f"{name}: more than the limit of {limits.SCENES_PER_UPLOAD:,} scenes in one upload")
+        yield scene
+
+
+def _checked(name: str, found: Found) -> Iterator[Scene]:
+    places: dict[str, str] = {}
+    for place, scene in found:
+        if scene.scene_id in places:
+            raise InputError(f'{place}, scene_id: "{scene.scene_id}" is repeated from {places[scene.scene_id]}')
+        places[scene.scene_id] = place
+        yield scene
+    if not places:
+        raise InputError(f"{name}: holds no scenes")
+
+
+def _read_file(name: str, file: io.BufferedReader, allowance: Allowance) -> Found:
+    if not file.peek(2).startswith(b"PK"):
+        yield from _read_text(name, PurePosixPath(name).name, read_lines(name, file, allowance))
+        return
+    try:
+        with zipfile.ZipFile(file) as archive:
+            files: dict[str, Opener] = {member: partial(archive.open, member) for member in archive.namelist()}
+            yield from _read_folder(name, files, allowance)
+    except (zipfile.BadZipFile, NotImplementedError, RuntimeError) as error:
+        raise InputError(f"{name}: the zip is cut off, damaged or encrypted ({error})") from None
+
+
+def _read_folder(name: str, files: dict[str, Opener], allowance: Allowance) -> Found:
+    def lines(member: str) -> Iterator[str]:
+        with files[member]() as file:
+            yield from read_lines(f"{name}/{member}", file, allowance)
+
+    members = sorted(member for member in files if "/." not in f"/{member}")
+    for member in members:
+        if member.lower().removesuffix(".gz").endswith(SUFFIXES):
+            yield from _read_text(f"{name}/{member}", member, lines(member))
+
+
+def _read_text(name: str, short_name: str, lines: Iterator[str]) -> Found:
+    """A scene with no id is called after its file: `cat`, then `cat-2`, `cat-3` and so on."""
+    stem = PurePosixPath(short_name.removesuffix(".gz") or "scene").with_suffix("").as_posix()[-limits.LABEL_LENGTH :]
+    blanks, first = 0, ""
+    for first in lines:
+        if first.strip():
+            break
+        blanks += 1
+    if not first.strip():
+        return
+    lines = chain(["\n"] * blanks, [first], lines)
+    if first.lstrip().startswith(("{", "[")):
+        found = read_json(name, lines)
+    else:
+        raise InputError(
+            f"{name}, line {blanks + 1}: not scene JSON, Quick Draw NDJSON or SVG. "
+            "(Give a CSV export as its whole folder or zip.)"
+        )
+    for count, (place, scene) in enumerate(found, 1):
+        yield place, scene if scene.scene_id else replace(scene, scene_id=stem if count == 1 else f"{stem}-{count}")
