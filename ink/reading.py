@@ -13,9 +13,12 @@ from ink import limits
 from ink.errors import InputError
 from ink.json_reading import read_json
 from ink.scene import Scene
+from ink.table_reading import read_tables
+from ink.tables import OBJECTS, POINTS, SCENES, STROKES
 from ink.text import Allowance, read_lines
 
 SUFFIXES = (".jsonl", ".ndjson", ".json", ".svg", ".svgz")
+TABLES = {table.name for table in (SCENES, OBJECTS, STROKES, POINTS)}
 
 Opener = Callable[[], IO[bytes]]
 Found = Iterator[tuple[str, Scene]]
@@ -30,7 +33,10 @@ def read_scenes(path: Path | str) -> Iterator[Scene]:
     path = Path(path)
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
-    if path.is_dir():
+    if path.name in TABLES:
+        beside: dict[str, Opener] = {file.name: partial(file.open, "rb") for file in path.parent.iterdir()}
+        yield from _checked(str(path), _read_export(str(path.parent), beside, Allowance()))
+    elif path.is_dir():
         files: dict[str, Opener] = {
             file.relative_to(path).as_posix(): partial(file.open, "rb") for file in path.rglob("*") if file.is_file()
         }
@@ -76,14 +82,29 @@ def _read_file(name: str, file: io.BufferedReader, allowance: Allowance) -> Foun
 
 
 def _read_folder(name: str, files: dict[str, Opener], allowance: Allowance) -> Found:
-    def lines(member: str) -> Iterator[str]:
-        with files[member]() as file:
-            yield from read_lines(f"{name}/{member}", file, allowance)
-
+    """An export if it holds one, since its other files repeat the tables; otherwise every file of a known kind."""
     members = sorted(member for member in files if "/." not in f"/{member}")
+    paths = (PurePosixPath(member.removesuffix(".gz")) for member in members)
+    exports = sorted({path.parent for path in paths if path.name in TABLES})
+    if len(exports) > 1:
+        raise InputError(f"{name}: holds several exports ({exports[0]}, {exports[1]}). Give one of them")
+    if exports:
+        inside = {path.name: files[member] for member in members if (path := PurePosixPath(member)).parent in exports}
+        yield from _read_export(str(name / exports[0]), inside, allowance)
+        return
     for member in members:
         if member.lower().removesuffix(".gz").endswith(SUFFIXES):
-            yield from _read_text(f"{name}/{member}", member, lines(member))
+            yield from _read_text(f"{name}/{member}", member, _lines(f"{name}/{member}", files[member], allowance))
+
+
+def _read_export(name: str, files: dict[str, Opener], allowance: Allowance) -> Found:
+    files = {member.removesuffix(".gz"): opener for member, opener in files.items()} | files
+    return read_tables(name, files, lambda member: _lines(f"{name}/{member}", files[member], allowance))
+
+
+def _lines(name: str, opener: Opener, allowance: Allowance) -> Iterator[str]:
+    with opener() as file:
+        yield from read_lines(name, file, allowance)
 
 
 def _read_text(name: str, short_name: str, lines: Iterator[str]) -> Found:

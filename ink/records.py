@@ -99,11 +99,11 @@ def check_count(count: int, limit: int, what: str, field: str) -> None:
         raise InputError(f"{field}: {count:,} {what}, and the limit is {limit:,}")
 
 
-def check_size(scene: Scene) -> Scene:
+def check_size(scene: Scene, field: str = "scene") -> Scene:
     strokes = scene.strokes
-    check_count(len(scene.objects), limits.OBJECTS_PER_SCENE, "objects", "scene")
-    check_count(len(strokes), limits.STROKES_PER_SCENE, "strokes", "scene")
-    check_count(sum(map(len, strokes)), limits.POINTS_PER_SCENE, "points", "scene")
+    check_count(len(scene.objects), limits.OBJECTS_PER_SCENE, "objects", field)
+    check_count(len(strokes), limits.STROKES_PER_SCENE, "strokes", field)
+    check_count(sum(map(len, strokes)), limits.POINTS_PER_SCENE, "points", field)
     return scene
 
 
