@@ -1,0 +1,104 @@
+"""One object's strokes to category scores."""
+
+import hashlib
+import os
+import threading
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+from cachetools import LRUCache
+from numpy.typing import NDArray
+
+from classifier.raster import outline
+from classifier.runtimes import OnnxRuntime, Runtime, TorchRuntime, best_device
+from classifier.weights import Weights
+from ink.scene import Stroke
+
+SHIPPED = Path(__file__).with_name("sketchweb.safetensors")
+REMEMBERED = 4096  # drawings, at about 7 kB each
+
+Drawing = Sequence[Stroke]
+
+
+class Appearance(NamedTuple):
+    logits: NDArray[np.float32]  # (drawings, categories)
+    embeddings: NDArray[np.float32]  # (drawings, features), of unit length
+
+
+class Model:
+    """A trained network, safe to share among threads. It starts its runtime when it first looks at a drawing."""
+
+    def __init__(self, weights: Weights, digest: str, threads: int | None = None) -> None:
+        self.weights, self.digest = weights, digest
+        self.name, self.categories = weights.card.name, weights.card.categories
+        self.learned_from = frozenset(weights.card.learned_from)
+        self._threads = threads or os.cpu_count() or 1
+        self._seen: LRUCache[bytes, tuple[NDArray[np.float32], NDArray[np.float32]]] = LRUCache(REMEMBERED)
+        self._lock = threading.Lock()
+
+    @classmethod
+    def load(cls, source: Path | bytes = SHIPPED, *, threads: int | None = None) -> Self:
+        """Open a model file or its contents. On a CPU, large batches use `threads` cores, by default all."""
+        if isinstance(source, bytes):
+            data, weights = source, Weights.from_bytes(source)
+        else:
+            data = Path(source).read_bytes()
+            weights = Weights.from_bytes(data, str(source))
+        return cls(weights, hashlib.sha256(data).hexdigest(), threads)
+
+    @property
+    def device(self) -> str:
+        return best_device()
+
+    @cached_property
+    def runtime(self) -> Runtime:
+        return OnnxRuntime(self.weights, 1) if self.device == "cpu" else TorchRuntime(self.weights, self.device)
+
+    def look(self, drawings: Sequence[Drawing]) -> Appearance:
+        """Score drawings. The network runs only on ink that it has not seen lately."""
+        keys = [_key(drawing) for drawing in drawings]
+        with self._lock:
+            known = {key: self._seen[key] for key in keys if key in self._seen}
+        fresh = {key: drawing for key, drawing in zip(keys, drawings, strict=True) if key not in known}
+        logits, features = self.run(list(fresh.values()))
+        embeddings = features / np.maximum(np.linalg.norm(features, axis=1, keepdims=True), 1e-12)
+        with self._lock:
+            for key, scores, embedding in zip(fresh, logits, embeddings, strict=True):
+                known[key] = self._seen[key] = scores.copy(), embedding.copy()  # views would keep the batch alive
+        if len(fresh) == len(keys):
+            return Appearance(logits, embeddings)
+        return Appearance(np.array([known[key][0] for key in keys]), np.array([known[key][1] for key in keys]))
+
+    def run(self, drawings: Sequence[Drawing]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """Logits, and the features that the last layer made them from, with nothing remembered."""
+        categories, width = self.weights.tensors["head.weight"].shape
+        logits, features = (np.empty((len(drawings), columns), np.float32) for columns in (categories, width))
+        if not drawings:
+            return logits, features
+        runtime = self.runtime
+
+        def run_batch(start: int) -> None:
+            rows = slice(start, start + runtime.batch)
+            logits[rows], features[rows] = runtime([outline(drawing) for drawing in drawings[rows]])
+
+        # A batch to a thread scales better than threads within a layer. On a GPU, one prepares while the other waits.
+        starts = range(0, len(drawings), runtime.batch)
+        threads = min(len(starts), self._threads if self.device == "cpu" else 2)
+        if threads == 1:
+            for start in starts:
+                run_batch(start)
+        else:
+            with ThreadPoolExecutor(threads) as pool:
+                list(pool.map(run_batch, starts))
+        return logits, features
+
+
+def _key(drawing: Drawing) -> bytes:
+    digest = hashlib.sha256(repr([(stroke.shape, stroke.dtype.char) for stroke in drawing]).encode())
+    for stroke in drawing:
+        digest.update(stroke.tobytes())
+    return digest.digest()

@@ -1,0 +1,75 @@
+"""The two ways to run a network's body, from outlines to features: ONNX Runtime on a CPU, torch on a GPU."""
+
+import ctypes
+import os
+from collections.abc import Sequence
+from functools import cache
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from classifier.raster import Outline, paint
+from classifier.weights import Weights
+
+
+class Runtime(Protocol):
+    batch: int
+
+    def __call__(self, outlines: Sequence[Outline]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """Logits and features of at most `batch` outlines."""
+
+
+@cache
+def best_device() -> str:
+    """`cuda` where torch can use it, else `cpu`. Torch is imported only on machines with NVIDIA's driver."""
+    try:
+        ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return "cpu"
+    os.environ.setdefault("PYTORCH_NVML_BASED_CUDA_CHECK", "1")  # asks without starting CUDA, which a fork would break
+    import torch
+
+    return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+class OnnxRuntime:
+    batch = 4  # larger batches fall out of the processor's cache
+
+    def __init__(self, weights: Weights, threads: int) -> None:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.log_severity_level = 3
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        tensors = weights.part("body.")
+        values = [onnxruntime.OrtValue.ortvalue_from_numpy(tensor) for tensor in tensors.values()]
+        options.add_external_initializers(list(tensors), values)
+        graph = weights.tensors["onnx"].tobytes()
+        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        self._initialisers = tensors, values  # the session borrows their memory
+        self._size = weights.card.size
+        self._head = weights.part("head.")
+
+    def __call__(self, outlines: Sequence[Outline]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        (features,) = self._session.run(None, {"images": paint(outlines, self._size)})
+        # einsum keeps to this thread, where a matrix product would wake the BLAS library's pool
+        return np.einsum("nd,cd->nc", features, self._head["weight"]) + self._head["bias"], features
+
+
+class TorchRuntime:
+    batch = 512
+
+    def __init__(self, weights: Weights, device: str) -> None:
+        from classifier.network import Network
+
+        self._network = Network.from_weights(weights).eval().place(device)
+        self._size, self._device = weights.card.size, device
+
+    def __call__(self, outlines: Sequence[Outline]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        import torch
+
+        with torch.inference_mode():
+            features = self._network.body(paint(outlines, self._size, torch, self._device))
+            return self._network.head(features).cpu().numpy(), features.cpu().numpy()

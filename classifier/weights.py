@@ -1,0 +1,81 @@
+"""The model file: one safetensors file with the network's tensors, its categories and its input settings.
+
+`body.*` and `head.*` are the PyTorch network's tensors. `onnx` is the body's ONNX graph without weights, so that a CPU
+serves it without torch or an export. `memory.*` are features of training drawings, which adaptation rehearses.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import msgspec
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
+from safetensors import SafetensorError
+
+from ink.errors import InputError
+
+FORMAT = 1
+Tensors = dict[str, NDArray]
+
+
+class Card(msgspec.Struct, frozen=True, kw_only=True):
+    """What a model says about itself, as JSON under the metadata key `sketchweb`."""
+
+    format: int = FORMAT
+    name: str
+    architecture: str
+    size: int
+    """The input's side in pixels."""
+    categories: tuple[str, ...]
+    learned_from: tuple[str, ...] = ()
+    """Fingerprints of scenes."""
+    lineage: tuple[str, ...] = ()
+    """How the weights came about, a line for each round of training."""
+
+
+class _Version(msgspec.Struct):
+    format: int
+
+
+@dataclass(frozen=True)
+class Weights:
+    card: Card
+    tensors: Tensors
+
+    @classmethod
+    def from_bytes(cls, data: bytes, source: str = "The model") -> Self:
+        tensors, metadata = read_safetensors(data, source)
+        try:
+            text = metadata["sketchweb"]
+            if msgspec.json.decode(text, type=_Version).format > FORMAT:
+                raise InputError(f"{source} was made by a later Sketchweb. Upgrade to open it.")
+            card = msgspec.json.decode(text, type=Card)
+            whole = "onnx" in tensors and len(tensors["head.weight"]) == len(card.categories)
+        except (KeyError, msgspec.DecodeError):
+            whole = False
+        if not whole:
+            raise InputError(f"{source} is not a Sketchweb model. `sketchweb train` makes one.")
+        return cls(card, tensors)
+
+    def to_bytes(self) -> bytes:
+        tensors = {name: np.ascontiguousarray(tensor) for name, tensor in self.tensors.items()}
+        return safetensors.numpy.save(tensors, {"sketchweb": msgspec.json.encode(self.card).decode()})
+
+    def part(self, prefix: str) -> Tensors:
+        """The tensors whose names start with `prefix`, named without it, in single precision."""
+        return {
+            name.removeprefix(prefix): tensor.astype(np.float32)
+            for name, tensor in self.tensors.items()
+            if name.startswith(prefix)
+        }
+
+
+def read_safetensors(data: bytes, source: str) -> tuple[Tensors, dict[str, str]]:
+    """Tensors and metadata. The library offers the metadata of files only, and models also come from the database."""
+    try:
+        tensors = safetensors.numpy.load(data)
+    except (SafetensorError, KeyError) as error:
+        raise InputError(f"{source} is not a safetensors file that can be used, or is cut off ({error}).") from error
+    header = msgspec.json.decode(data[8 : 8 + int.from_bytes(data[:8], "little")])
+    return tensors, header.get("__metadata__") or {}
