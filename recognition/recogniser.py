@@ -1,0 +1,136 @@
+"""The one operation: rank the unlabelled objects of a scene, given its labelled ones."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from threading import Lock
+from typing import NamedTuple
+
+import numpy as np
+from cachetools import LRUCache, cached
+
+from classifier.model import Model
+from ink.errors import InputError
+from ink.scene import Box, SceneObject
+from recognition.reasons import Reason, reason
+from relations.context import Context
+from relations.graph import Graph
+from relations.paper import Paper
+from relations.view import Floats, Indices, Method, Term, View, log_softmax
+
+SMALLEST_EFFECT = 0.05  # in log-odds: less is not worth a sentence
+
+
+class Guess(NamedTuple):
+    label: str
+    probability: float
+
+
+@dataclass(frozen=True)
+class Ranking:
+    guesses: list[Guess]
+    network: Guess
+    """The best label without context."""
+
+
+class NetworkAlone:
+    uses_embeddings = False
+
+    def __init__(self, graph: Graph, categories: Sequence[str]) -> None:
+        pass
+
+    def scores(self, view: View, columns: Indices) -> Floats:
+        return view.logits
+
+    def reasons(self, view: View, columns: Indices, row: int, column: int) -> list[Term]:
+        return []
+
+
+_MAKERS = {"context": Context, "cnn": NetworkAlone, "paper": Paper, "paper-no-spatial": partial(Paper, spatial=False)}
+METHODS = tuple(_MAKERS)
+
+
+@cached(LRUCache(8), key=lambda name, model, graph: (name, model.digest, graph.digest), lock=Lock())
+def _method(name: str, model: Model, graph: Graph) -> Method:
+    """A method's tables cover all of the model's categories, so every vocabulary shares them."""
+    return _MAKERS[name](graph, model.categories)
+
+
+class Recogniser:
+    """Names in `vocabulary` that the model lacks are legal, and never ranked. Any name can be a neighbour's label."""
+
+    def __init__(
+        self, model: Model, graph: Graph, method: str = "context", vocabulary: Sequence[str] | None = None
+    ) -> None:
+        if method not in METHODS:
+            raise InputError(f'There is no method "{method}". Choose from {", ".join(METHODS)}.')
+        self.model, self.graph, self.method = model, graph, method
+        allowed = set(model.categories if vocabulary is None else vocabulary)
+        self.columns = np.flatnonzero([category in allowed for category in model.categories])
+        self.categories = [category for category in model.categories if category in allowed]
+        self.scorer = _method(method, model, graph)
+
+    def rank(self, scenes: Sequence[Sequence[SceneObject]], top: int = 5) -> list[list[Ranking | None]]:
+        """For each object its `top` labels, or None where it has a label or the model knows none of the vocabulary."""
+        results: list[list[Ranking | None]] = [[None] * len(objects) for objects in scenes]
+        waiting = [number for number, objects in enumerate(scenes) if any(o.label is None for o in objects)]
+        if not self.categories:
+            return results
+        for number, view in zip(waiting, self.views([scenes[number] for number in waiting]), strict=True):
+            guesses, alone = self._best(self.scorer.scores(view, self.columns), top), self._best(view.logits, 1)
+            for target, ranked, (network,) in zip(view.targets, guesses, alone, strict=True):
+                results[number][target] = Ranking(ranked, network)
+        return results
+
+    def suggest(self, objects: Sequence[SceneObject], box: Box, top: int = 5) -> list[Guess]:
+        """What would fit in an empty place: the ranking of one more object, which has no ink."""
+        if not self.categories:
+            return []
+        # The network has nothing to say about an empty place, so on its own it borrows the default method.
+        scorer = _method("context", self.model, self.graph) if self.method == "cnn" else self.scorer
+        view = with_empty_place(self.views([objects])[0], box)
+        return self._best(scorer.scores(view, self.columns)[-1:], top)[0]
+
+    def explain(self, objects: Sequence[SceneObject], index: int, label: str) -> list[Reason]:
+        """What moved `label` for one object, strongest first. A label that the object already has is set aside."""
+        if label not in self.categories:
+            return []
+        unlabelled = SceneObject(objects[index].strokes)
+        view = self.views([[*objects[:index], unlabelled, *objects[index + 1 :]]])[0]
+        row = view.targets.tolist().index(index)
+        terms = self.scorer.reasons(view, self.columns, row, self.categories.index(label))
+        terms = sorted(terms, key=lambda term: -abs(term.effect))
+        return [reason(label, term) for term in terms if abs(term.effect) >= SMALLEST_EFFECT]
+
+    def views(self, scenes: Sequence[Sequence[SceneObject]]) -> list[View]:
+        """The scenes as arrays, from one batch through the network."""
+        everything = self.scorer.uses_embeddings
+        seen = self.model.look([o.strokes for objects in scenes for o in objects if everything or o.label is None])
+        views, start = [], 0
+        for objects in scenes:
+            labels = [drawn.label for drawn in objects]
+            targets = np.flatnonzero([label is None for label in labels])
+            rows = slice(start, start := start + len(objects if everything else targets))
+            logits = seen.logits[rows][targets] if everything else seen.logits[rows]
+            embeddings = seen.embeddings[rows] if everything else np.zeros((len(objects), 0), np.float32)
+            boxes = np.array([drawn.box for drawn in objects]).reshape(-1, 4)
+            views.append(View(boxes, labels, targets, np.ones(len(targets), bool), logits[:, self.columns], embeddings))
+        return views
+
+    def _best(self, scores: Floats, top: int) -> list[list[Guess]]:
+        probabilities = np.exp(log_softmax(scores))
+        order = scores.argmax(1)[:, None] if top == 1 else np.argsort(-scores, axis=1, kind="stable")[:, :top]
+        rows = zip(order.tolist(), np.take_along_axis(probabilities, order, 1).tolist(), strict=True)
+        return [[Guess(self.categories[column], p) for column, p in zip(*row, strict=True)] for row in rows]
+
+
+def with_empty_place(view: View, box: Box) -> View:
+    """The scene with one more target, which has a box and no ink."""
+    return View(
+        np.vstack([view.boxes, box]),
+        [*view.labels, None],
+        np.append(view.targets, len(view.labels)),
+        np.append(view.inked, False),
+        np.pad(view.logits, ((0, 1), (0, 0))),
+        np.pad(view.embeddings, ((0, 1), (0, 0))),
+    )

@@ -1,0 +1,176 @@
+"""Zhang et al. 2018, Equations 1 to 5, as published. Categories are columns of the network's probabilities."""
+
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from itertools import compress
+
+import numpy as np
+from numpy.typing import NDArray
+
+from relations.counts import Counts
+from relations.graph import RELATIONSHIPS, Graph, usual
+from relations.spatial import ATTRIBUTES, Boxes, attributes
+from relations.view import Floats, Indices, Term, View, log_softmax
+
+FLOOR = 50  # images, in Eq. 1
+BONUS, PENALTY = 1.5, 0.5  # a and b, in Eq. 2
+LAMBDA = 0.001
+CANDIDATES = 10  # k
+BEAM = 20  # r, which the paper does not give
+JOINTLY = 50  # the search is cubic, so more unlabelled objects than this are searched in runs, in drawing order
+
+
+def counted_pairs(graph: Graph) -> Counts:
+    """The annotated relationships, as in the paper. A graph that has none offers its pairs that share a picture."""
+    return graph.sources.get(RELATIONSHIPS) or reduce(Counts.plus, graph.sources.values())
+
+
+class Edges:
+    """The paper's graph G over `categories`. A last, further category stands for every unknown label."""
+
+    def __init__(self, graph: Graph, categories: Sequence[str], *, spatial: bool = True) -> None:
+        self.categories = categories
+        self.index = {category: number for number, category in enumerate(categories)}
+        size, counts = len(categories) + 1, counted_pairs(graph)
+        ends = np.array([self.index.get(category, -1) for category in graph.categories])[counts.pairs]
+        kept = (counts.together >= FLOOR) & (ends >= 0).all(1)
+        together, edge = counts.together[kept, None], tuple(ends[kept].T)
+        self.eta = np.zeros((size, size))
+        self.eta[edge] = (together / counts.present[counts.pairs[kept]]).mean(1)  # Eq. 1
+        self.usual = np.zeros((size, size, len(ATTRIBUTES)), bool)  # R
+        self.usual[edge] = usual(counts.attributes[kept] / together) & spatial
+
+    def numbers(self, labels: Iterable[str]) -> Indices:
+        return np.array([self.index.get(label, len(self.index)) for label in labels], np.int64)
+
+    def psi(self, held: NDArray[np.bool_], u: Indices, v: Indices) -> Floats:
+        """How well two objects, of which the attributes `held` are true, suit the categories u and v."""
+        eta, expected = self.eta[u, v], self.usual[u, v]
+        satisfied = (expected & held).sum(-1)  # Δ
+        rho = BONUS**satisfied * PENALTY ** (expected.sum(-1) - satisfied)  # Eq. 2
+        return eta * rho  # Eq. 3
+
+    def compatibility(self, box: Boxes, categories: Indices, boxes: Boxes, labels: Indices) -> Floats:
+        """ψ of an object at `box`, for each of `categories` (rows) with each context object (columns)."""
+        return self.psi(attributes(box, boxes), categories[:, None], labels)
+
+
+def support(psi: Floats) -> Floats:
+    """The factor that multiplies the network's probability in Eq. 4, given ψ with each context object."""
+    return np.maximum((psi > 0).sum(-1) * psi.sum(-1), LAMBDA)
+
+
+class Assignments:
+    """Eq. 5 and its beam search. A choice is an object with one of its candidates; a set holds one choice an object."""
+
+    def __init__(self, edges: Edges, boxes: Boxes, candidates: Indices, probabilities: Floats, given: Floats) -> None:
+        """`candidates` and `probabilities` are (n, k); `given` is ψ with the labelled objects, (n, k, labelled)."""
+        self.n, self.k = candidates.shape
+        self.p = probabilities.ravel()
+        self.owner = np.repeat(np.arange(self.n), self.k)
+        held = attributes(boxes[:, None], boxes)
+        rows = [edges.psi(held[i, self.owner], candidates[i, :, None], candidates.ravel()) for i in range(self.n)]
+        self.psi = np.concatenate(rows) * (self.owner[:, None] != self.owner)  # (choices, choices), symmetric
+        self.linked = (self.psi > 0).astype(np.float64)
+        self.given_sum, self.given_count = given.sum(-1).ravel(), (given > 0).sum(-1).ravel()
+
+    def delta(self, sets: Indices) -> Floats:
+        """Eq. 5 for sets of one size, each a row of choices."""
+        block = sets[:, :, None], sets[:, None, :]
+        total, m = self.psi[block].sum(2) + self.given_sum[sets], self.linked[block].sum(2) + self.given_count[sets]
+        return (self.p[sets] * np.maximum(m * total, LAMBDA)).sum(1)
+
+    def best(self, beam: int = BEAM) -> Indices:
+        """Each object's place among its candidates in the best full set that the search finds."""
+        if self.n == 1:
+            return self.delta(np.arange(self.k)[:, None]).argmax(keepdims=True)
+        pairs = np.argwhere(self.owner[:, None] < self.owner)
+        pairs = pairs[_highest(self.delta(pairs), beam)]
+        smaller, sets = pairs[:0, :1], pairs
+        for _ in range(3, self.n + 1):
+            by_one, scores = self._with_one_more(sets, beam)
+            by_two = self._with_two_more(smaller, pairs)
+            grown = np.sort(np.concatenate([by_one, by_two]), axis=1)
+            order = _highest(np.concatenate([scores, self.delta(by_two)]), len(grown))
+            distinct = {grown[row].tobytes(): row for row in order}
+            smaller, sets = sets, grown[list(distinct.values())[:beam]]
+        return sets[0] % self.k
+
+    def _with_one_more(self, sets: Indices, beam: int) -> tuple[Indices, Floats]:
+        """Each set's best extensions by one choice, with their δ. No other extension could enter the beam."""
+        grown, scores = [], []
+        for members in sets:
+            free = np.flatnonzero((self.owner[:, None] != self.owner[members]).all(1))
+            total, m = self.psi[members].sum(0) + self.given_sum, self.linked[members].sum(0) + self.given_count
+            added = self.psi[members][:, free]
+            old = np.maximum((m[members, None] + (added > 0)) * (total[members, None] + added), LAMBDA)
+            delta = self.p[members] @ old + self.p[free] * np.maximum(m[free] * total[free], LAMBDA)
+            kept = _highest(delta, beam)
+            grown.append(np.column_stack([np.tile(members, (len(kept), 1)), free[kept]]))
+            scores.append(delta[kept])
+        return np.concatenate(grown), np.concatenate(scores)
+
+    def _with_two_more(self, sets: Indices, pairs: Indices) -> Indices:
+        """Every set joined with every kept pair that brings two new objects."""
+        clash = (self.owner[sets][:, None, :, None] == self.owner[pairs][None, :, None, :]).any((2, 3))
+        which, pair = np.nonzero(~clash)
+        return np.concatenate([sets[which], pairs[pair]], axis=1)
+
+
+def _highest(scores: Floats, count: int) -> Indices:
+    return np.argsort(-scores, kind="stable")[:count]
+
+
+class Paper:
+    """The paper's two algorithms as one method: labelled objects are context, and the others are labelled jointly."""
+
+    uses_embeddings = False
+
+    def __init__(self, graph: Graph, categories: Sequence[str], *, spatial: bool = True) -> None:
+        self.edges = Edges(graph, categories, spatial=spatial)
+
+    def scores(self, view: View, columns: Indices) -> Floats:
+        """Log scores, one row for each unlabelled object and one column for each of `columns`."""
+        chosen = self._assign(view, columns)
+        scores = log_softmax(view.logits.astype(np.float64))
+        for row, target in enumerate(view.targets):
+            others = np.arange(len(chosen)) != target
+            psi = self.edges.compatibility(view.boxes[target], columns, view.boxes[others], chosen[others])
+            scores[row] += np.log(support(psi))  # Eq. 4
+            if (
+                len(view.targets) > 1 and view.inked[row]
+            ):  # Eq. 5 ranks nothing: its choice changes places with the best of Eq. 4
+                best, winner = scores[row].argmax(), np.flatnonzero(columns == chosen[target])[0]
+                scores[row, [best, winner]] = scores[row, winner], scores[row, best] + 1e-9
+        return scores
+
+    def reasons(self, view: View, columns: Indices, row: int, column: int) -> list[Term]:
+        """The log of Eq. 4's factor over λ, shared among the neighbours in proportion to their ψ."""
+        target, category, chosen = view.targets[row], columns[column], self._assign(view, columns)
+        others = np.flatnonzero(np.arange(len(chosen)) != target)
+        held = attributes(view.boxes[target], view.boxes[others])
+        psi = self.edges.psi(held, category, chosen[others])
+        lift, terms = np.log(support(psi) / LAMBDA), []
+        for place in np.flatnonzero(psi):
+            other, expected = int(others[place]), self.edges.usual[category, chosen[others[place]]]
+            met, unmet = (tuple(compress(ATTRIBUTES, expected & side)) for side in (held[place], ~held[place]))
+            effect = float(lift * psi[place] / psi.sum())
+            terms.append(Term("relation", effect, other, self.edges.categories[chosen[other]], met, unmet))
+        return terms
+
+    def _assign(self, view: View, columns: Indices) -> Indices:
+        """Every object's category: its label, or what co-classification gives it."""
+        chosen = self.edges.numbers(label or "" for label in view.labels)
+        inked = np.flatnonzero(view.inked)
+        if len(view.targets) < 2 or not len(inked):
+            return chosen
+        known = np.array([label is not None for label in view.labels])
+        probabilities = np.exp(log_softmax(view.logits.astype(np.float64)))
+        for rows in np.array_split(inked, -(-len(inked) // JOINTLY)):
+            targets, top = view.targets[rows], np.argsort(-probabilities[rows], axis=1, kind="stable")[:, :CANDIDATES]
+            context = view.boxes[known], chosen[known]
+            boxes, candidates = view.boxes[targets], columns[top]
+            given = np.array([self.edges.compatibility(*one, *context) for one in zip(boxes, candidates, strict=True)])
+            search = Assignments(self.edges, boxes, candidates, np.take_along_axis(probabilities[rows], top, 1), given)
+            chosen[targets] = candidates[np.arange(len(rows)), search.best()]
+        return chosen

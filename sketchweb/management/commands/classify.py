@@ -1,0 +1,60 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from ink.errors import InputError
+from sketchweb.management import base, options
+
+NAMED = 10
+
+
+class Command(base.Command):
+    help = "Label the objects in a file of scenes, and write CSV. Objects that have a label are context for the others."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "file", type=Path, metavar="FILE", help="scene JSON, Quick Draw NDJSON, SVG or a CSV export"
+        )
+        parser.add_argument("--relabel", action="store_true", help="ignore the file's labels and rank every object")
+        parser.add_argument(
+            "--method",
+            default="context",
+            metavar="context|cnn|paper|paper-no-spatial",
+            help="the default method, the network alone, or the paper's method with or without its spatial term",
+        )
+        parser.add_argument(
+            "--top", type=options.positive, default=5, metavar="N", help="labels an object (default: 5)"
+        )
+        parser.add_argument("--output", type=Path, metavar="FILE", help="write here instead of to standard output")
+        options.add_recogniser(parser)
+
+    def handle(self, *args: Any, **given: Any) -> None:
+        from tqdm import tqdm
+
+        from ink.names import did_you_mean
+        from ink.reading import read_scenes
+        from recognition.batch import HEADER, csv_rows, rank_scenes
+        from recognition.output import finished
+        from recognition.recogniser import Recogniser
+
+        if given["output"] and given["output"].resolve() == given["file"].resolve():
+            raise InputError(f"{given['output']}: the output would overwrite the input")
+        model, graph = options.model(given), options.graph(given)
+        recogniser = Recogniser(model, graph, given["method"], options.vocabulary(given, model))
+        scenes = (scene.without_labels() if given["relabel"] else scene for scene in read_scenes(given["file"]))
+        ranked, labels = 0, set()
+        with finished(given["output"]) as output, tqdm(unit=" objects", delay=2, mininterval=1) as progress:
+            output.write(HEADER)
+            for scene, rankings in rank_scenes(scenes, recogniser, given["top"]):
+                output.write(csv_rows(scene, rankings))
+                ranked += sum(map(bool, rankings))
+                labels.update(drawn.label for drawn in scene.objects if drawn.label)
+                progress.update(len(rankings))
+
+        known = {*model.categories, *graph.categories}
+        if labels and not ranked:
+            self.stderr.write("Every object already has a label. Add --relabel to rank them all.")
+        elif unknown := sorted(labels - known):
+            listed = ", ".join(did_you_mean(label, known) for label in unknown[:NAMED])
+            more = f" and {len(unknown) - NAMED} more" * (len(unknown) > NAMED)
+            self.stderr.write(f"Labels unknown to the model and the graph gave no context: {listed}{more}")
