@@ -120,6 +120,10 @@ def _read_text(name: str, short_name: str, lines: Iterator[str]) -> Found:
     lines = chain(["\n"] * blanks, [first], lines)
     if first.lstrip().startswith(("{", "[")):
         found = read_json(name, lines)
+    elif first.lstrip().startswith("<"):
+        from ink.svg_reading import read_svg  # its library is slow to import
+
+        found = iter([(name, read_svg(name, "".join(lines)))])
     else:
         raise InputError(
             f"{name}, line {blanks + 1}: not scene JSON, Quick Draw NDJSON or SVG. "

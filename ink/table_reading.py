@@ -29,7 +29,7 @@ class Sheet:
         self.line = 0
         self.cells: list[str] = []
         missing = set(required)
-        for self.line, text in enumerate(islice(lines, 20), 1):  # noqa: B020  (a title or `sep=;` may come first)
+        for self.line, text in enumerate(islice(lines, 20), 1):  # a title or `sep=;` may come first
             for self.delimiter in ",;\t|":
                 header = ["_".join(cell.strip().strip('"').lower().split()) for cell in text.split(self.delimiter)]
                 missing = min(missing, set(required) - set(header), key=len)
@@ -55,7 +55,8 @@ class Sheet:
 
         last, width = "", len(self.header)
         try:
-            for self.cells in csv.reader(counted(), delimiter=self.delimiter, skipinitialspace=True, strict=True):
+            for cells in csv.reader(counted(), delimiter=self.delimiter, skipinitialspace=True, strict=True):
+                self.cells = cells
                 if not "".join(self.cells).strip():
                     continue
                 if len(self.cells) < width and not last.endswith("\n"):

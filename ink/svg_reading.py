@@ -1,0 +1,190 @@
+"""An SVG as a scene: sibling groups are objects, and shapes outside them are loose strokes."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from svgelements import SVG, Arc, Close, Group, Linear, Move, Path, PathSegment, Rect, Shape, Use
+
+from ink import limits
+from ink.errors import InputError
+from ink.records import check_count, check_label, check_size, scene_from_dict
+from ink.scene import Box, Scene, SceneObject, Stroke
+from ink.svg_document import LIBRARY_FAULTS, parse
+
+FLATNESS = 1 / 2000
+"""How far a curve's chords may stray from it, as a share of its shape's size."""
+
+
+@dataclass(eq=False)
+class _Node:
+    """A group, which has children, or a shape, which has strokes."""
+
+    element: Any
+    children: list["_Node"] = field(default_factory=list)
+    strokes: list[Stroke] = field(default_factory=list)
+
+    def get(self, attribute: str) -> str | None:
+        return self.element.values["attributes"].get(attribute)
+
+    def shapes(self) -> list["_Node"]:
+        return [shape for child in self.children for shape in child.shapes()] if self.children else [self]
+
+
+def read_svg(name: str, text: str) -> Scene:
+    document = parse(name, text)
+    root = _Node(document)
+    shapes = _traced(name, [element for element in document.elements() if isinstance(element, Shape)])
+    root.children = list(_nodes(document, {id(shape.element): shape for shape in _ink(shapes)}))
+    scene = _details(name, root, document)
+    if not root.children:
+        if root.get("data-scene") is None:
+            raise InputError(f"{name}: the SVG has no ink: no visible paths or shapes")
+        return scene
+
+    top = _top_level(root.children)
+    groups = [node for node in top if node.children]
+    numbers = _numbers(top)
+    objects = tuple(
+        SceneObject(
+            tuple(stroke for shape in group.shapes() for stroke in shape.strokes),
+            check_label(group.get("data-label"), f"{name}, line {group.get('data-line')}, data-label"),
+            tuple(number for shape in group.shapes() for number in numbers[shape]),
+        )
+        for group in groups
+    )
+    loose = tuple(stroke for node in top for stroke in node.strokes)
+    return check_size(replace(scene, objects=objects, loose=loose), name)
+
+
+def _details(name: str, root: _Node, document: SVG) -> Scene:
+    size = {side: getattr(document, side) for side in ("width", "height") if root.get(side) or root.get("viewBox")}
+    try:
+        own = root.get("data-scene")
+        return scene_from_dict({**(json.loads(own) if own else size), "objects": [], "strokes": []})
+    except (ValueError, TypeError, RecursionError) as error:
+        raise InputError(f"{name}, line {root.get('data-line')}, svg: {error}") from None
+
+
+def _nodes(container: list[Any], shapes: dict[int, _Node]) -> Iterator[_Node]:
+    for element in container:
+        if isinstance(element, Use):
+            yield from _nodes(element, shapes)
+        elif isinstance(element, Group) and (children := list(_nodes(element, shapes))):
+            yield _Node(element, children)
+        elif id(element) in shapes:
+            yield shapes[id(element)]
+
+
+def _top_level(nodes: list[_Node]) -> list[_Node]:
+    """Looks through a group that wraps everything, and through Inkscape's layers where they hold groups."""
+
+    def wraps(node: _Node) -> bool:
+        layer_of_groups = node.get("groupmode") == "layer" and any(child.children for child in node.children)
+        return bool(node.children) and node.get("data-label") is None and (len(nodes) == 1 or layer_of_groups)
+
+    if not any(map(wraps, nodes)):
+        return nodes
+    return _top_level([inner for node in nodes for inner in (node.children if wraps(node) else [node])])
+
+
+def _numbers(top: list[_Node]) -> dict[_Node, range]:
+    """Each shape's places in the drawing order: as we wrote them if that still fits, else the document's order."""
+    grouped = [shape for node in top if node.children for shape in node.shapes()]
+    written = [shape.get("data-number") or "" for shape in grouped]
+    intact = all(re.fullmatch(r"0|[1-9][0-9]{0,8}", text) for text in written) and len(set(written)) == len(written)
+    if intact and all(len(shape.strokes) == 1 for shape in grouped):
+        return {shape: range(int(text), int(text) + 1) for shape, text in zip(grouped, written, strict=True)}
+    numbers, start = {}, 0
+    for shape in (shape for node in top for shape in node.shapes()):
+        numbers[shape] = range(start, start := start + len(shape.strokes))
+    return numbers
+
+
+def _ink(shapes: list[_Node]) -> list[_Node]:
+    """Leaves out a rectangle behind everything else, and shapes that cannot be seen on white."""
+
+    def outlined(shape: _Node) -> bool:
+        return shape.element.stroke is not None and shape.element.stroke.value is not None
+
+    if len(shapes) > 1 and isinstance(shapes[0].element, Rect) and not outlined(shapes[0]):
+        everything = [stroke for shape in shapes for stroke in shape.strokes]
+        if Box.around(shapes[0].strokes) == Box.around(everything) or shapes[0].get("data-background") is not None:
+            shapes = shapes[1:]
+    painted = [shape for shape in shapes if outlined(shape) or shape.element.fill not in (None, "none", "white")]
+    return painted or shapes
+
+
+def _traced(name: str, elements: list[Shape]) -> list[_Node]:
+    shapes, points = [], 0
+    for element in elements:
+        if element.values.get("visibility") in ("hidden", "collapse") or element.values.get("opacity") in ("0", "0.0"):
+            continue
+        shape = _Node(element)
+        place = f"{name}, line {shape.get('data-line')}, {shape.get('tag')}"
+        try:
+            for stroke in _strokes(element, shape.get("data-d")):
+                check_count(len(stroke), limits.POINTS_PER_STROKE, "points in one stroke", place)
+                check_count(points := points + len(stroke), limits.POINTS_PER_SCENE, "points so far", place)
+                if not (np.abs(stroke) <= limits.COORDINATE).all():
+                    raise InputError(f"{place}: not a finite number within the limits")
+                shape.strokes.append(stroke)
+            times = np.array((shape.get("data-times") or "").split(), dtype=float)
+        except InputError:
+            raise
+        except LIBRARY_FAULTS:
+            raise InputError(f"{place}: its data is not valid, or has a number that is not finite") from None
+        if [len(stroke) for stroke in shape.strokes] == [len(times)] and (np.abs(times) <= limits.TIME).all():
+            shape.strokes = [np.column_stack([shape.strokes[0], times])]
+        if shape.strokes:
+            shapes.append(shape)
+    return shapes
+
+
+def _strokes(shape: Shape, data: str | None) -> Iterator[Stroke]:
+    """A stroke for each run of the pen, in the document's coordinates."""
+    if data and re.search(r"[^MmZzLlHhVvCcSsQqTtAaEe0-9.,+\-\s]", data):
+        raise ValueError(data)  # the library would stop there without a word
+    segments = list(shape.segments(transformed=False) if data is None else Path(data))
+    if not segments:
+        return
+    controls = np.array([(point.x, point.y) for segment in segments for point in segment if point is not None])
+    with np.errstate(all="ignore"):
+        tolerance = FLATNESS * float(np.ptp(controls, axis=0).max())
+    matrix = shape.transform
+    runs: list[list[Any]] = []
+    start: list[Any] = []
+    for segment in segments:
+        if isinstance(segment, Move):
+            start = [(segment.end.x, segment.end.y)]
+            continue
+        if start:
+            runs.append(start)
+            start = []
+        if not (isinstance(segment, Close) and runs[-1][-1] == runs[-1][0]):  # `M x y Z` is a dot
+            runs[-1].extend(_points(segment, tolerance))
+        if len(runs[-1]) > limits.POINTS_PER_STROKE or len(runs) > limits.STROKES_PER_SCENE:
+            break
+    for run in runs:
+        with np.errstate(all="ignore"):
+            stroke = np.array(run, dtype=float) @ [[matrix.a, matrix.b], [matrix.c, matrix.d]] + [matrix.e, matrix.f]
+        yield stroke
+
+
+def _points(segment: PathSegment, tolerance: float) -> list[tuple[float, float]]:
+    """The segment as chords, without its first point."""
+    end = (segment.end.x, segment.end.y)
+    if isinstance(segment, Linear) or not tolerance:
+        return [end]
+    if isinstance(segment, Arc):
+        steps = math.ceil(abs(segment.sweep) / math.radians(5))
+    else:
+        controls = [complex(point.x, point.y) for point in segment]
+        bend = max(abs(a - 2 * b + c) for a, b, c in zip(controls, controls[1:], controls[2:], strict=False))
+        steps = math.ceil(math.sqrt(0.75 * bend / tolerance))  # bounds the error of a cubic's chords
+    between = np.asarray(segment.npoint(np.arange(1, steps) / steps)).tolist() if steps > 1 else []
+    return [*map(tuple, between), end]
