@@ -66,7 +66,7 @@ class Scene(models.Model):
 
     # Kept by `scenes.edits`. The counts include erased and undone strokes.
     revision = models.PositiveIntegerField(default=0)
-    clients = models.JSONField(default=dict, blank=True, help_text="Each client's last edit and last refusal.")
+    clients = models.JSONField(default=dict, blank=True, help_text="Each client's last edit and its refusals.")
     stroke_count = models.PositiveIntegerField(default=0)
     point_count = models.PositiveIntegerField(default=0)
     waiting_since = models.DateTimeField(null=True, blank=True, help_text="Set while the labels lag the revision.")
@@ -136,7 +136,7 @@ class Prediction(models.Model):
     """The newest grouping and rankings of a scene. Each replaces the last."""
 
     scene = models.OneToOneField(Scene, models.CASCADE, primary_key=True, related_name="prediction")
-    revision = models.PositiveIntegerField()
+    revision = models.IntegerField(help_text="-1 while a new scene is only partly grouped.")
     model = models.ForeignKey(Asset, models.PROTECT, related_name="+", db_index=False)
     graph = models.ForeignKey(Asset, models.PROTECT, related_name="+", db_index=False)
     groups = models.JSONField(help_text="The `objects` of the protocol's `labels` message.")

@@ -21,6 +21,8 @@ class Command(BaseCommand):
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:
             if self.needs_services:
+                import sketchweb.celery  # noqa: F401
+
                 connection.ensure_connection()
             return super().execute(*args, **options)
         except BrokenPipeError:  # the reader, such as `head`, has seen enough

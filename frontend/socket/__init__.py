@@ -1,0 +1,1 @@
+"""The drawing page's websocket, as `docs/protocol.md` describes it."""

@@ -1,0 +1,152 @@
+"""One scene's socket.
+
+Messages wait in a bounded line and are handled one at a time, at a limited rate. So a socket has at most one edit in
+each commit, however much it sends, and labels reach it without waiting behind its own edits.
+"""
+
+import asyncio
+import logging
+import time
+from collections.abc import MutableMapping
+from typing import Any
+from uuid import UUID
+
+import msgspec
+from cachetools import TTLCache
+from channels.generic.websocket import AsyncWebsocketConsumer
+from django.db import InterfaceError, OperationalError
+
+from frontend.socket import database, messages
+from ink import limits
+from ink.errors import InputError
+from scenes import access, broker, predictions, store, tasks
+from scenes.edits import Edit
+from scenes.models import Scene
+
+log = logging.getLogger(__name__)
+
+FORBIDDEN, TOO_MUCH, FAILED = 4403, 4429, 4500
+SECONDS_BEFORE_LABELS_COUNT_AS_LOST = 1
+
+_worker_alive: MutableMapping[None, bool] = TTLCache(maxsize=1, ttl=0.5)
+
+
+class SceneConsumer(AsyncWebsocketConsumer):
+    async def dispatch(self, message: dict[str, Any]) -> None:
+        """Channels' own visits a shared thread for every message, to close connections that we mean to keep."""
+        await getattr(self, message["type"].replace(".", "_"))(message)
+
+    async def connect(self) -> None:
+        self.scene_id: UUID = self.scope["url_route"]["kwargs"]["scene_id"]
+        self.line: asyncio.Queue[str | bytes] = asyncio.Queue()
+        self.bytes_in_line = 0
+        self.revision = self.labelled = -1
+        self.edited_at = 0.0
+        await self.accept()
+        self.serving = asyncio.create_task(self.serve())
+
+    async def disconnect(self, code: int) -> None:
+        self.serving.cancel()
+
+    async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
+        if self.serving.done() or self.serving.cancelling():
+            return
+        data = text_data or bytes_data or ""
+        self.bytes_in_line += len(data)
+        self.line.put_nowait(data)
+        if self.line.qsize() > limits.WAITING_MESSAGES or self.bytes_in_line > limits.WAITING_BYTES:
+            self.serving.cancel()
+            await self.close(TOO_MUCH)
+
+    async def serve(self) -> None:
+        try:
+            await self.open()
+            while True:
+                data = await self.line.get()
+                began = time.monotonic()
+                self.bytes_in_line -= len(data)
+                await self.handle(data)
+                if not self.line.empty():
+                    await asyncio.sleep(began + 1 / limits.MESSAGES_PER_SECOND - time.monotonic())
+        except Scene.DoesNotExist:
+            await self.close(FORBIDDEN)
+        except Exception as error:
+            expected = isinstance(error, (OperationalError, InterfaceError, *tasks.BROKER_ERRORS))
+            log.warning("Scene %s: closing a socket: %r", self.scene_id, error, exc_info=not expected)
+            await self.close(FAILED)
+
+    async def open(self) -> None:
+        self.scene = await database.read(self.permitted_scene)
+        self.groups = [broker.group(self.scene_id)]  # Channels leaves these on disconnecting
+        await self.channel_layer.group_add(self.groups[0], self.channel_name)
+        await self.send_scene()
+        if self.scene.stroke_count and await database.read(lambda: predictions.request(self.scene_id)):
+            await database.read(tasks.call_worker)
+
+    def permitted_scene(self) -> Scene:
+        scene = Scene.objects.get(pk=self.scene_id)
+        if not access.may_draw(scene, self.scope["user"], self.scope["session"]):
+            raise Scene.DoesNotExist
+        return scene
+
+    async def handle(self, data: str | bytes) -> None:
+        try:
+            message = messages.parse(data, self.scene_id)
+        except InputError as error:
+            await self.reply(type="error", reason=str(error))
+            return
+        match message:
+            case Edit():
+                await self.edit(message)
+            case messages.Ping():
+                await self.ping()
+            case messages.Sync():
+                await self.send_scene()
+            case _:
+                await self.ask(msgspec.to_builtins(message))
+
+    async def edit(self, edit: Edit) -> None:
+        outcome = await database.commit(edit)
+        if outcome.type == "gone":
+            raise Scene.DoesNotExist
+        if outcome.revision is not None:
+            self.revision, self.edited_at = outcome.revision, time.monotonic()
+        fields = {name: value for name, value in vars(outcome).items() if value is not None}
+        await self.reply(**fields, client=edit.client, seq=edit.seq)
+
+    async def ping(self) -> None:
+        alive = _worker_alive.get(None)
+        if alive is None:
+            alive = _worker_alive[None] = await database.read(broker.worker_alive)
+        await self.reply(type="pong", labels="live" if alive else "paused")
+        overdue = time.monotonic() - self.edited_at > SECONDS_BEFORE_LABELS_COUNT_AS_LOST
+        if alive and overdue and max(self.labelled, 0) < self.revision:
+            await self.send_stored_labels(newer_than=self.labelled)
+
+    async def ask(self, question: dict[str, Any]) -> None:
+        if await database.read(broker.worker_alive):
+            await database.read(lambda: tasks.answer.delay(self.scene_id, self.channel_name, question))
+        else:
+            await self.reply(type="error", id=question["id"], reason="Labels are paused.")
+
+    async def send_scene(self) -> None:
+        snapshot = await database.read(lambda: store.snapshot(self.scene))
+        self.revision = snapshot["revision"]
+        await self.reply(**snapshot)
+        if snapshot["strokes"]:
+            await self.send_stored_labels(newer_than=-1)
+
+    async def send_stored_labels(self, newer_than: int) -> None:
+        if found := await database.read(lambda: predictions.newer_than(self.scene_id, newer_than)):
+            await self.labels({"revision": found[0], "text": found[1]})
+
+    async def labels(self, event: dict[str, Any]) -> None:
+        if self.revision >= 0 and event["revision"] >= self.labelled:  # never before the scene, and never backwards
+            self.labelled = event["revision"]
+            await self.send(event["text"])
+
+    async def answer(self, event: dict[str, Any]) -> None:
+        await self.send(event["text"])
+
+    async def reply(self, **message: Any) -> None:
+        await self.send(msgspec.json.encode(message).decode())

@@ -1,0 +1,65 @@
+"""Database work for sockets, off the event loop, on threads that keep their connections."""
+
+import asyncio
+import queue
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import TypeVar
+
+from django.db import InterfaceError, OperationalError, connection
+
+from scenes import edits, tasks
+from scenes.edits import Edit, Outcome
+
+SECONDS_BETWEEN_COMMITS = 0.015
+"""A lone edit is committed at once. In a crowd, edits share a transaction and a call to the worker."""
+
+T = TypeVar("T")
+_Waiting = tuple[Edit, asyncio.Future[Outcome]]
+_readers = ThreadPoolExecutor(2, thread_name_prefix="reader")
+_caller = ThreadPoolExecutor(1, thread_name_prefix="caller")
+
+
+async def read(work: Callable[[], T]) -> T:
+    return await asyncio.get_running_loop().run_in_executor(_readers, _reconnecting, work)
+
+
+def _reconnecting(work: Callable[[], T]) -> T:
+    try:
+        return work()
+    except (OperationalError, InterfaceError):
+        connection.close()
+        return work()
+
+
+def commit(edit: Edit) -> asyncio.Future[Outcome]:
+    outcome = asyncio.get_running_loop().create_future()
+    _writer().put((edit, outcome))
+    return outcome
+
+
+@cache
+def _writer() -> queue.SimpleQueue[_Waiting]:
+    waiting: queue.SimpleQueue[_Waiting] = queue.SimpleQueue()
+    threading.Thread(target=_write, args=[waiting], name="writer", daemon=True).start()
+    return waiting
+
+
+def _write(waiting: queue.SimpleQueue[_Waiting]) -> None:
+    while True:
+        batch = [waiting.get()]
+        began = time.monotonic()
+        batch += [waiting.get() for _ in range(waiting.qsize())]
+        outcomes = edits.commit([edit for edit, _ in batch])
+        _caller.submit(tasks.call_worker)  # a broker that hangs must not hold up the next commit
+        batch[0][1].get_loop().call_soon_threadsafe(_deliver, batch, outcomes)
+        time.sleep(max(0, began + SECONDS_BETWEEN_COMMITS - time.monotonic()))
+
+
+def _deliver(batch: list[_Waiting], outcomes: list[Outcome]) -> None:
+    for (_, future), outcome in zip(batch, outcomes, strict=True):
+        if not future.cancelled():
+            future.set_result(outcome)

@@ -1,0 +1,59 @@
+"""The changes that an edit is made of, as `docs/protocol.md` describes them. A value that decodes is well formed."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from ink import limits
+from scenes.models import KEY_LENGTH
+
+Key = Annotated[str, Meta(pattern=rf"\A[A-Za-z0-9_-]{{1,{KEY_LENGTH}}}\Z")]
+Keys = Annotated[list[Key], Meta(min_length=1, max_length=limits.STROKES_PER_SCENE)]
+Name = Annotated[str, Meta(min_length=1, max_length=limits.LABEL_LENGTH, pattern=r"\A[^\x00]*\Z")]
+Number = Annotated[float, Meta(ge=-limits.COORDINATE, le=limits.COORDINATE)]
+Numbers = Annotated[list[Number], Meta(min_length=1, max_length=limits.POINTS_PER_STROKE)]
+
+
+class Draw(Struct, tag_field="op", tag="stroke"):
+    id: Key
+    object: Key | None
+    x: Numbers
+    y: Numbers
+    t: Numbers
+    p: list[Annotated[float, Meta(ge=0, le=1)]] | None = None
+    pointer: Literal["mouse", "touch", "pen", ""] = ""
+    screen: tuple[Number, Number, Number] | None = None
+
+    def __post_init__(self) -> None:
+        if len({len(values) for values in (self.x, self.y, self.t, self.p) if values is not None}) > 1:
+            raise ValueError("x, y, t and p must be of one length")
+
+
+class SetState(Struct, tag_field="op", tag="state"):
+    strokes: Keys
+    state: Literal["drawn", "erased", "undone"]
+
+
+class Move(Struct, tag_field="op", tag="move"):
+    strokes: Keys
+    dx: Number
+    dy: Number
+
+
+class Group(Struct, tag_field="op", tag="group"):
+    strokes: Keys
+    object: Key | None
+
+
+class SetLabel(Struct, tag_field="op", tag="label"):
+    object: Key
+    label: Name | None
+    how: Literal["click", "key", "search", "prompt", "undo"] = "click"
+
+
+class Submit(Struct, tag_field="op", tag="submit"):
+    pass
+
+
+Change = Draw | SetState | Move | Group | SetLabel | Submit
+Changes = Annotated[list[Change], Meta(min_length=1, max_length=limits.CHANGES_PER_EDIT)]

@@ -1,0 +1,38 @@
+"""Stored predictions as a browser may see them."""
+
+from collections.abc import Mapping
+from typing import Any
+from uuid import UUID
+
+import msgspec
+from django.db.models import F, Q
+from django.utils import timezone
+
+from scenes.models import Prediction, Scene
+
+
+def labels_message(prediction: Mapping[str, Any], *, shown: bool) -> str:
+    """The protocol's `labels` message. Every ranking bound for a browser passes through here."""
+    hidden = {} if shown else {"ranking": [], "network": None}
+    message = {
+        "type": "labels",
+        "revision": prediction["revision"],
+        "model": prediction["model_id"],
+        "graph": prediction["graph_id"],
+        "objects": [group | hidden for group in prediction["groups"]],
+    }
+    return msgspec.json.encode(message).decode()
+
+
+def newer_than(scene_id: UUID, revision: int) -> tuple[int, str] | None:
+    """The revision and message of the scene's stored labels, if they are newer."""
+    found = Prediction.objects.filter(scene=scene_id, revision__gt=revision)
+    row = found.annotate(shown=F("scene__live_labels")).values().first()
+    return (row["revision"], labels_message(row, shown=row["shown"])) if row else None
+
+
+def request(scene_id: UUID) -> bool:
+    """Put a scene in line if it has ink that its labels do not cover, as one opened from a file has."""
+    lagging = Q(prediction__isnull=True) | Q(prediction__revision__lt=F("revision"))
+    idle = Scene.objects.filter(lagging, pk=scene_id, stroke_count__gt=0, waiting_since__isnull=True)
+    return idle.update(waiting_since=timezone.now()) > 0

@@ -1,0 +1,1 @@
+"""Installs, starts, watches and stops the programs that make up a running Sketchweb."""
