@@ -75,9 +75,14 @@ def _read_file(name: str, file: io.BufferedReader, allowance: Allowance) -> Foun
         return
     try:
         with zipfile.ZipFile(file) as archive:
+            # `zipfile` unpacks the other methods a block at a time, however large that turns out.
+            if {member.compress_type for member in archive.infolist()} - {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
+                raise InputError(f"{name}: the zip is compressed by an unusual method. Use Deflate")
             files: dict[str, Opener] = {member: partial(archive.open, member) for member in archive.namelist()}
             yield from _read_folder(name, files, allowance)
-    except (zipfile.BadZipFile, NotImplementedError, RuntimeError) as error:
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, RuntimeError, ValueError, OverflowError, OSError) as error:
         raise InputError(f"{name}: the zip is cut off, damaged or encrypted ({error})") from None
 
 

@@ -82,5 +82,5 @@ class Scene:
     @cached_property
     def fingerprint(self) -> str:
         """Identifies the ink, whatever the scene is called and however it is grouped or labelled."""
-        parts = sorted(stroke[:, :2].astype("<f4").tobytes() for stroke in self.strokes)
+        parts = sorted((stroke[:, :2] + 0.0).astype("<f4").tobytes() for stroke in self.strokes)  # -0.0 is 0.0
         return hashlib.sha256(b"".join(parts)).hexdigest()[:16]

@@ -1,9 +1,10 @@
 """The categories and scene types of Zhang et al.'s study, and vocabularies of one's own."""
 
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from ink.errors import InputError
-from ink.names import parse_list
+from ink.names import did_you_mean, normalise, parse_list
 from ink.text import read_text
 
 
@@ -55,4 +56,16 @@ def read_vocabulary(source: str | Path) -> list[str] | None:
     names = parse_list("\n".join(line for line in text.splitlines() if not line.startswith("#")))
     if not names:
         raise InputError(f"{path}: lists no categories")
+    return names
+
+
+def known_only(names: Iterable[str], known: Collection[str]) -> list[str]:
+    """The names, normalised. A misspelt one would quietly drop out of every ranking, so it is refused."""
+    names = list(dict.fromkeys(map(normalise, names)))
+    if not names:
+        raise InputError("vocabulary: lists no categories")
+    if unknown := [name for name in names if name not in known]:
+        listed = ", ".join(did_you_mean(name, known) for name in unknown[:10])
+        more = f" and {len(unknown) - 10} more" * (len(unknown) > 10)
+        raise InputError(f"vocabulary: the model has no category {listed}{more}")
     return names

@@ -1,0 +1,143 @@
+"""The Python API: recognition in this process, with no server and no Django."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+import classifier.model
+import relations.graph
+from classifier.model import Model
+from ink.errors import InputError
+from ink.reading import read_scenes
+from ink.records import scene_from_dict
+from ink.scene import Scene
+from ink.vocabulary import known_only, read_vocabulary
+from ink.writing import scene_to_dict, scene_to_svg
+from recognition.batch import rank_scenes
+from recognition.recogniser import Ranking, Recogniser
+from relations.graph import Graph
+
+DRAWN_AT_MOST = 12
+
+Record = Scene | Mapping[str, Any]
+Source = str | Path | Record | Iterable[Record]
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    """One classified scene. A notebook shows it as a picture with its labels."""
+
+    scene: Scene
+    """The scene, with its loose strokes grouped into objects."""
+    rankings: list[Ranking | None]
+    """One for each object; None where the object came with a label."""
+
+    @property
+    def labels(self) -> list[str | None]:
+        """Each object's best label, or the one it came with."""
+        pairs = zip(self.scene.objects, self.rankings, strict=True)
+        return [ranking.guesses[0].label if ranking else drawn.label for drawn, ranking in pairs]
+
+    def labelled(self) -> Scene:
+        pairs = zip(self.scene.objects, self.labels, strict=True)
+        return replace(self.scene, objects=tuple(replace(drawn, label=label) for drawn, label in pairs))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The scene format, with `labels` filled in."""
+        return scene_to_dict(self.labelled())
+
+    def to_svg(self) -> str:
+        captions = [
+            f"{label} {ranking.guesses[0].probability:.0%}" if ranking else label or ""
+            for label, ranking in zip(self.labels, self.rankings, strict=True)
+        ]
+        return scene_to_svg(self.labelled(), captions)
+
+    def _repr_svg_(self) -> str:
+        return self.to_svg()
+
+    def __repr__(self) -> str:
+        return f"Result({self.scene.scene_id!r}, {self.labels})"
+
+
+class Results(list[Result]):
+    """A result for each scene. A notebook draws the first few."""
+
+    def rows(self) -> list[dict[str, Any]]:
+        """A row for each guess, as `sketchweb classify` writes them; `pandas.DataFrame` takes this list."""
+        return [
+            {"scene_id": result.scene.scene_id, "object": index, "strokes": strokes, "rank": rank, **guess._asdict()}
+            for result in self
+            for index, (strokes, ranking) in enumerate(zip(result.scene.stroke_numbers(), result.rankings, strict=True))
+            for rank, guess in enumerate(ranking.guesses if ranking else (), 1)
+        ]
+
+    def _repr_html_(self) -> str:
+        figures = "".join(
+            f"<figure>{result.to_svg()}<figcaption>{escape(result.scene.scene_id)}</figcaption></figure>"
+            for result in self[:DRAWN_AT_MOST]
+        )
+        return figures + f"<p>and {len(self) - DRAWN_AT_MOST:,} more</p>" * (len(self) > DRAWN_AT_MOST)
+
+
+def read(source: Source) -> list[Scene]:
+    """The scenes in a file or folder of any supported format, or in one or more dictionaries in the scene format."""
+    return list(_scenes(source))
+
+
+def classify(
+    source: Source,
+    *,
+    method: str = "context",
+    vocabulary: str | Path | Sequence[str] = "all",
+    top: int = 5,
+    relabel: bool = False,
+    model: str | Path | None = None,
+    graph: str | Path | None = None,
+) -> Results:
+    """Ranks the unlabelled objects of each scene in `source`, which is anything that `read` takes.
+
+    Labelled objects are context for the others, unless `relabel` sets their labels aside. `vocabulary` is "all",
+    "paper", a file of categories or a list of them. `model` and `graph` are files to use in place of the shipped ones.
+    """
+    if top < 1:
+        raise InputError(f"top: must be at least 1, not {top}")
+    model_file = Path(model or os.environ.get("SKETCHWEB_MODEL") or classifier.model.SHIPPED).resolve()
+    graph_file = Path(graph or relations.graph.SHIPPED).resolve()
+    network = _load(Model, model_file, model_file.stat().st_mtime_ns)
+    names = read_vocabulary(vocabulary) if isinstance(vocabulary, str | Path) else vocabulary
+    if names is not None and vocabulary != "paper":
+        names = known_only(names, network.categories)
+    recogniser = Recogniser(network, _load(Graph, graph_file, graph_file.stat().st_mtime_ns), method, names)
+    scenes = (scene.without_labels() if relabel else scene for scene in _scenes(source))
+    return Results(Result(scene, rankings) for scene, rankings in rank_scenes(scenes, recogniser, top))
+
+
+@lru_cache(maxsize=4)
+def _load(kind: Any, path: Path, changed: int) -> Any:
+    """`changed` is in the cache's key, so that a file that was trained again is loaded again."""
+    return kind.load(path)
+
+
+def _scenes(source: Source) -> Iterator[Scene]:
+    if isinstance(source, str | Path):
+        yield from read_scenes(Path(source).expanduser())
+        return
+    for number, record in enumerate([source] if isinstance(source, Scene | Mapping) else source, 1):
+        plain = scene_to_dict(record) if isinstance(record, Scene) else msgspec.to_builtins(record, enc_hook=_plain)
+        try:
+            scene = scene_from_dict(plain)
+        except InputError as error:
+            raise InputError(f"scene {number}, {error}") from None
+        yield replace(scene, scene_id=scene.scene_id or str(number))
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's arrays and numbers as Python's. Anything else can only be in a field that is not read."""
+    return value.tolist() if hasattr(value, "tolist") else None

@@ -1,0 +1,61 @@
+import pytest
+
+from ink.errors import InputError
+from ink.names import nearest, normalise, parse_list
+from ink.vocabulary import PAPER, SCENE_TYPES, known_only, read_vocabulary
+
+
+@pytest.mark.parametrize("typed", ["Baseball_Bat", " baseball  bat\t", "BASEBALL\xa0BAT", "\ufeffbaseball bat"])
+def test_case_underscores_and_blanks_do_not_matter(typed):
+    assert normalise(typed) == "baseball bat"
+
+
+def test_quick_draws_odd_names_have_one_spelling():
+    assert [normalise(name) for name in ("Yoga", "teddy_bear", "T Shirt")] == ["person", "teddy-bear", "t-shirt"]
+
+
+def test_accents_are_the_same_however_they_were_composed():
+    assert normalise("Cafe\u0301") == "caf\xe9"
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "cat, cell phone",
+        "\ufeffCat\r\n\r\nCell_Phone\r\ncat",
+        "cat;cell phone;;",
+        "cat\tcell phone",
+        '["cat", "cell phone"]',
+        "- cat\n- cell phone",
+        "1. cat\n2. cell phone",
+    ],
+)
+def test_a_list_reads_the_same_however_it_was_typed(typed):
+    assert parse_list(typed) == ["cat", "cell phone"]
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("Girafe", "giraffe"), ("phone", "cell phone"), ("chairs", "chair")])
+def test_a_misspelt_name_gets_the_nearest(typed, meant):
+    assert nearest(typed, PAPER)[0] == meant
+
+
+def test_the_paper_has_74_categories_in_six_scene_types():
+    assert (len(read_vocabulary("paper")), len(SCENE_TYPES), read_vocabulary("all")) == (74, 6, None)
+
+
+def test_a_vocabulary_file_may_have_comments_and_windows_habits(tmp_path):
+    (tmp_path / "words.txt").write_bytes(b"\xef\xbb\xbf# pets\r\nCat\r\n\r\nteddy_bear ")
+    assert read_vocabulary(tmp_path / "words.txt") == ["cat", "teddy-bear"]
+
+
+def test_an_empty_or_missing_vocabulary_is_refused(tmp_path):
+    with pytest.raises(InputError, match="no such file"):
+        read_vocabulary(tmp_path / "words.txt")
+    (tmp_path / "words.txt").write_text("\n")
+    with pytest.raises(InputError, match="lists no categories"):
+        read_vocabulary(tmp_path / "words.txt")
+
+
+def test_an_unknown_category_is_refused_with_the_nearest():
+    with pytest.raises(InputError, match=r'"zebar" \(did you mean "zebra"'):
+        known_only(["Cat", "zebar"], PAPER)
