@@ -1,0 +1,143 @@
+"""What an export holds. It is made in one pass over the scenes, and nothing in it depends on when it was made."""
+
+import hashlib
+import json
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator
+from typing import Any
+
+from django.utils.text import slugify
+
+from ink import tables, writing
+from ink.scene import Scene
+from ink.tables import Column
+from scenes.models import Label
+from studies import measures
+from studies.export import rows
+from studies.models import Participant, Protocol, Study
+from studies.protocols import rules_of
+from studies.records import Record, batches
+from studies.selection import Selection
+
+Piece = tuple[str, bytes]
+"""A file's name, and its next bytes. The pieces of different files come mixed."""
+
+PICTURES: dict[str, Callable[[Scene], bytes]] = {
+    "svg": lambda scene: writing.scene_to_svg(scene).encode(),
+    "png": writing.scene_to_png,
+}
+CHECKSUMS = "SHA256SUMS"
+SCENE_TABLES = (rows.SCENES, rows.OBJECTS, rows.LABELS, tables.STROKES, tables.POINTS)
+
+
+class Export:
+    """Iterate over it once for its pieces. `counts` are the selection's: what it holds and what it leaves out."""
+
+    def __init__(self, study: Study, selection: Selection | None = None, pictures: Collection[str] = ()) -> None:
+        measures.settle(study)
+        self.study, self.selection, self.pictures = study, selection or Selection(), sorted(set(pictures))
+        self.counts = self.selection.counts(study)
+        self.protocols = {p.pk: p for p in study.protocols.select_related("model", "graph").order_by("version")}
+        self.scenes_by: Counter[int] = Counter()
+        self.progress: Callable[[int], object] = lambda scenes: None
+
+    def __iter__(self) -> Iterator[Piece]:
+        hashes: dict[str, Any] = defaultdict(hashlib.sha256)
+        for name, data in self._pieces():
+            yield name, data
+            if "/" in name:  # a picture comes whole, so its sum need not be kept
+                yield CHECKSUMS, f"{hashlib.sha256(data).hexdigest()}  {name}\n".encode()
+            else:
+                hashes[name].update(data)
+        yield CHECKSUMS, "".join(f"{hashes[name].hexdigest()}  {name}\n" for name in sorted(hashes)).encode()
+
+    def _pieces(self) -> Iterator[Piece]:
+        yield from ((table.name, table.header()) for table in SCENE_TABLES)
+        yield from (("scenes.jsonl", b""), ("quickdraw.ndjson", b""))
+        for batch in batches(self.selection.entries(self.study)):
+            yield from self._batch(batch)
+            self.progress(len(batch))
+        questions = self._question_columns()
+        participants = rows.PARTICIPANTS.extended(*questions.values())
+        yield participants.name, participants.header() + participants.encode(self._participant_rows(questions))
+        yield tables.DICTIONARY.name, tables.dictionary([participants, *SCENE_TABLES])
+        yield tables.MANIFEST, self._manifest()
+
+    def _batch(self, batch: list[Record]) -> Iterator[Piece]:
+        labels = defaultdict(list)
+        for label in Label.objects.filter(scene__in=[record.entry.scene_id for record in batch]).order_by("pk"):
+            labels[label.scene_id].append(label)
+        files: dict[str, list[bytes]] = defaultdict(list)
+        for record in batch:
+            entry, scene = record.entry, record.scene
+            self.scenes_by[entry.participant_id] += 1
+            strokes, points = rows.strokes_and_points(record)
+            for table, table_rows in (
+                (rows.SCENES, [rows.scene_row(record, self._version(entry.protocol_id))]),
+                (rows.OBJECTS, rows.object_rows(record)),
+                (rows.LABELS, rows.label_rows(record, labels[entry.scene_id])),
+                (tables.STROKES, strokes),
+            ):
+                files[table.name].append(table.encode(table_rows))
+            files[tables.POINTS.name].append(points)
+            files["scenes.jsonl"].append(writing.scene_to_line(scene).encode())
+            files["quickdraw.ndjson"].append("".join(writing.quickdraw_lines(scene)).encode())
+            yield from ((f"{kind}/{file_stem(entry.name)}.{kind}", PICTURES[kind](scene)) for kind in self.pictures)
+        yield from ((name, b"".join(parts)) for name, parts in files.items())
+
+    def _version(self, key: int | None) -> int | None:
+        if key and key not in self.protocols:  # added while the export runs
+            self.protocols[key] = self.study.protocols.get(pk=key)
+        return self.protocols[key].version if key else None
+
+    def _question_columns(self) -> dict[str, Column]:
+        """By the question's text. A reworded question is another question."""
+        columns: dict[str, Column] = {}
+        for text in dict.fromkeys(q["text"] for protocol in self.protocols.values() for q in protocol.questions):
+            name = "answer_" + (slugify(text).replace("-", "_")[:40] or str(len(columns) + 1))
+            name += f"_{len(columns) + 1}" * any(column.name == name for column in columns.values())
+            columns[text] = Column(name, "id", f'Their answer to "{text}"')
+        return columns
+
+    def _participant_rows(self, questions: dict[str, Column]) -> Iterator[rows.Row]:
+        for person in self.study.participants.order_by("pk").iterator():
+            if self.scenes_by[person.pk]:
+                version = self._version(person.protocol_id)
+                order = [self.protocols[person.protocol_id or 0].groups[index]["name"] for index in person.order]
+                yield {
+                    "participant": person.pseudonym,
+                    "scenes": self.scenes_by[person.pk],
+                    "participant_split": person.split,
+                    "protocol_version": version,
+                    "group_order": json.dumps(order, ensure_ascii=False) if order else None,
+                    **{name: getattr(person, name) for name in ("status", "discarded", "consented_at", "completed_at")},
+                    **{column.name: person.answers.get(text) for text, column in questions.items()},
+                }
+
+    def _manifest(self) -> bytes:
+        people = self.study.participants
+        return tables.manifest(
+            study=self.study.name,
+            filter=self.selection.described(),
+            scenes=self.scenes_by.total(),
+            participants=len(self.scenes_by),
+            left_out={
+                **{f"{reason}_scenes": count for reason, count in self.counts.items() if reason != "selected"},
+                "discarded_participants": people.filter(discarded=True).exclude(pk__in=self.scenes_by).count(),
+                "withdrawn_participants": people.filter(status=Participant.Status.WITHDRAWN).count(),
+            },
+            split_seed=self.study.seed,
+            protocols=[_described(protocol) for protocol in self.protocols.values()],
+        )
+
+
+def _described(protocol: Protocol) -> dict[str, Any]:
+    pinned = {kind: getattr(protocol, kind) for kind in ("model", "graph")}
+    named = {kind: {"name": asset.name, "sha256": asset.digest} for kind, asset in pinned.items()}
+    return {"version": protocol.version} | rules_of(protocol) | named
+
+
+def file_stem(scene_id: str) -> str:
+    """The id itself where every file system takes it; otherwise what is safe of it, and a hash to tell it apart."""
+    safe = slugify(scene_id)[:80]
+    return safe if safe == scene_id else f"{safe}.{hashlib.sha256(scene_id.encode()).hexdigest()[:10]}".lstrip(".")

@@ -1,0 +1,152 @@
+"""Loads scenes from files into a study, as if they had been submitted."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import islice
+
+from django.contrib.auth.models import User
+from django.db import connection, transaction
+from django.utils import timezone
+
+from ink import limits
+from ink.errors import InputError
+from ink.scene import Scene
+from recognition.grouping import group_scene
+from scenes import assets, labelling, models, store
+from studies import measures, review
+from studies.access import find_study
+from studies.models import Entry, Participant, Split, Study
+from studies.protocols import create_study
+from studies.records import BATCH, scenes_of
+from studies.splits import split_of
+
+IMPORT_LOCK = 0x494D50
+
+
+@dataclass
+class Outcome:
+    study: Study
+    created: bool
+    counts: Counter[str] = field(default_factory=Counter)
+    """Scenes that were added, repeated, relabelled (repeated, with other labels), renamed, withdrawn or grouped, and
+    objects that are unlabelled."""
+
+
+@transaction.atomic
+def import_scenes(scenes: Iterable[Scene], name: str, user: User, *, accept: bool = False) -> Outcome:
+    """All or nothing. `user` owns the study if it has to be created, and is named if the scenes are accepted."""
+    with connection.cursor() as cursor:  # two imports at once would each miss what the other adds
+        cursor.execute("SELECT pg_advisory_xact_lock(%s)", [IMPORT_LOCK])
+    study = find_study(name)
+    if not 0 < len(name.strip()) <= limits.NAME_LENGTH:
+        raise InputError(f"A study's name has 1 to {limits.NAME_LENGTH} characters.")
+    outcome = Outcome(study or create_study(user, name.strip()), created=study is None)
+    importer, remaining = _Importer(outcome), iter(scenes)
+    while batch := list(islice(remaining, BATCH)):
+        added = importer.add(list(importer.new_among(batch)))
+        if accept:
+            review.accept_all(Entry.objects.filter(pk__in=added), user)
+    with connection.cursor() as cursor:  # the first pages would otherwise be planned for a table still thought empty
+        cursor.execute(f"ANALYZE (SKIP_LOCKED) {Entry._meta.db_table}, {Participant._meta.db_table}")
+    return outcome
+
+
+def rank_imported(study: Study, progress: Callable[[list], Iterable] = iter) -> None:
+    """Asks the study's model about each imported label that it has not ranked yet."""
+    waiting = models.Label.objects.filter(scene__entry__study=study, how="import", ranking__isnull=True)
+    keys = iter(progress(list(waiting.order_by("scene").values_list("scene", flat=True).distinct())))
+    while batch := list(islice(keys, BATCH // 4)):
+        labelling.label_scenes(batch)
+    measures.weigh(study)
+
+
+class _Importer:
+    def __init__(self, outcome: Outcome) -> None:
+        self.study, self.counts = outcome.study, outcome.counts
+        self.protocol = self.study.protocol()
+        self.originals = measures.Originals(self.study)
+        self.people = {person.pseudonym: person for person in self.study.participants.all()}
+        self.split_people = sum(bool(person.split) for person in self.people.values())
+        self.in_group = Counter(self.study.entries.values_list("participant__pseudonym", "group"))
+
+    def new_among(self, scenes: list[Scene]) -> Iterator[Scene]:
+        """A scene is known by its id and its ink. Files often number their scenes alike, so an id may be lengthened."""
+        names = [name for scene in scenes for name in (scene.scene_id, _longer_name(scene))]
+        present = {scene.scene_id: scene for scene in scenes_of(self.study.entries.filter(name__in=names))}
+        for scene in scenes:
+            if not scene.strokes:
+                raise InputError(f'Scene "{scene.scene_id}" has no ink.')
+            person, same = self.people.get(scene.participant), present.get(scene.scene_id)
+            if person and person.status == Participant.Status.WITHDRAWN:
+                self.counts["withdrawn"] += 1
+                continue
+            renamed = same is not None and (same.participant, same.fingerprint) != (
+                scene.participant,
+                scene.fingerprint,
+            )
+            if same and renamed:
+                if scene.participant and same.participant == scene.participant:
+                    raise InputError(
+                        f'The study already has scene "{scene.scene_id}" by participant "{scene.participant}", with '
+                        "other strokes. Give this one another scene_id, or import it into another study."
+                    )
+                scene = replace(scene, scene_id=_longer_name(scene))
+                same = present.get(scene.scene_id)
+            if same:
+                self.counts["repeated"] += 1
+                self.counts["relabelled"] += measures.labels_in(same) != measures.labels_in(scene)
+            else:
+                self.counts["renamed"] += renamed
+                present[scene.scene_id] = scene
+                yield scene
+
+    def add(self, scenes: list[Scene]) -> list[int]:
+        protocol, now = self.protocol, timezone.now()
+        scenes = [self._grouped(scene) for scene in scenes]
+        rules = {"method": protocol.method, "model_id": protocol.model_id, "graph_id": protocol.graph_id}
+        rules |= {"live_labels": False, "grouping": False}
+        rows = [models.Scene(submitted_at=now, width=scene.width, height=scene.height, **rules) for scene in scenes]
+        store.create(zip(rows, scenes, strict=True))
+        entries = Entry.objects.bulk_create(map(self._entry, rows, scenes))
+        for entry in entries:
+            self.originals.check(entry)
+        Entry.objects.bulk_update([entry for entry in entries if entry.copy_of_id], ["copy_of"])
+        keys = [entry.pk for entry in entries]
+        self.counts["added"] += Entry.objects.filter(pk__in=keys).update(submitted_at=now)
+        self.counts["unlabelled"] += sum(drawn.label is None for scene in scenes for drawn in scene.objects)
+        return keys
+
+    def _grouped(self, scene: Scene) -> Scene:
+        self.counts["grouped"] += bool(scene.loose)
+        return group_scene(scene, assets.load_model(self.protocol.model_id)) if scene.loose else scene
+
+    def _entry(self, row: models.Scene, scene: Scene) -> Entry:
+        place = scene.participant, scene.scene_type
+        entry = Entry(
+            study=self.study,
+            participant=self._person(scene),
+            scene=row,
+            name=scene.scene_id,
+            group=scene.scene_type,
+            labels_shown=scene.labels_shown,
+            split=scene.split if scene.split in Split else split_of(self.in_group[place], self.study.seed, *place),
+        )
+        self.in_group[place] += 1
+        measures.measure(entry, scene)
+        return entry
+
+    def _person(self, scene: Scene) -> Participant:
+        if scene.participant not in self.people:
+            given = scene.participant_split
+            self.people[scene.participant] = self.study.participants.create(
+                pseudonym=scene.participant,
+                status=Participant.Status.IMPORTED,
+                split=given if given in Split else split_of(self.split_people, self.study.seed, "participants"),
+            )
+            self.split_people += 1
+        return self.people[scene.participant]
+
+
+def _longer_name(scene: Scene) -> str:
+    return f"{scene.scene_id[: limits.NAME_LENGTH - 9]}-{scene.fingerprint[:8]}"

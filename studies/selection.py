@@ -1,0 +1,61 @@
+"""One definition of a filter, so that the contact sheet, the queue and the export hold the same scenes."""
+
+from dataclasses import asdict, dataclass
+
+from django.db.models import Count, Q, QuerySet
+
+from studies.models import Entry, Study
+
+DISCARDED = Q(status=Entry.Status.DISCARDED) | Q(participant__discarded=True)
+STATUSES = {
+    "kept": ~DISCARDED,
+    "unreviewed": Q(status=Entry.Status.UNREVIEWED, participant__discarded=False),
+    "accepted": Q(status=Entry.Status.ACCEPTED, participant__discarded=False),
+    "discarded": DISCARDED,
+    "all": Q(submitted_at__isnull=False),
+}
+FLAGS = {"hurried": Q(hurried=True), "copy": Q(copy_of__isnull=False)}
+
+
+@dataclass(frozen=True)
+class Selection:
+    """An empty field does not filter. The default is every submitted scene that is not discarded."""
+
+    status: str = "kept"
+    participant: str = ""
+    group: str = ""
+    category: str = ""
+    flag: str = ""
+    split: str = ""
+
+    def condition(self) -> Q:
+        condition = Q(submitted_at__isnull=False) & STATUSES[self.status]
+        exact = {"participant__pseudonym": self.participant, "group": self.group, "split": self.split}
+        condition &= Q(**{field: value for field, value in exact.items() if value})
+        if self.category:
+            condition &= Q(labels__contains=[self.category])
+        return condition & FLAGS[self.flag] if self.flag else condition
+
+    def entries(self, study: Study) -> QuerySet[Entry]:
+        """Call `measures.settle` first, for the scenes that were just submitted."""
+        return study.entries.filter(self.condition())
+
+    def described(self) -> dict[str, str]:
+        return {name: value for name, value in asdict(self).items() if value}
+
+    def counts(self, study: Study) -> dict[str, int]:
+        """How many scenes it holds, and how many it leaves out and why."""
+        others = ~self.condition() & Q(submitted_at__isnull=False)
+        return study.entries.aggregate(
+            selected=Count("pk", filter=self.condition()),
+            discarded=Count("pk", filter=others & DISCARDED),
+            filtered_out=Count("pk", filter=others & ~DISCARDED),
+            unsubmitted=Count("pk", filter=Q(submitted_at=None)),
+        )
+
+
+def in_words(counts: dict[str, int]) -> str:
+    reasons = {"discarded": "discarded", "filtered_out": "outside the filter", "unsubmitted": "not submitted"}
+    parts = [f"{counts[reason]:,} {words}" for reason, words in reasons.items() if counts[reason]]
+    total = sum(counts[reason] for reason in reasons)
+    return f"{total:,} left out" + (f": {', '.join(parts)}" if parts else "")
