@@ -1,0 +1,26 @@
+"""The editor as a piece of any page: include `drawing/editor.html` with this context."""
+
+from typing import Any
+
+from ink import limits
+from scenes import store
+from scenes.models import Scene
+
+LIMITS = {
+    "pointsPerStroke": limits.POINTS_PER_STROKE,
+    "pointsPerScene": limits.POINTS_PER_SCENE,
+    "strokesPerScene": limits.STROKES_PER_SCENE,
+    "coordinate": limits.COORDINATE,
+    "editsInFlight": limits.WAITING_BYTES // limits.MESSAGE_BYTES - 1,
+    "uploadBytes": limits.UPLOAD_BYTES,
+}
+
+
+def editor_context(scene: Scene, *, submit_url: str | None = None) -> dict[str, Any]:
+    """The caller has checked that this visitor may draw on `scene`, and serves the page with `never_cache`.
+
+    With `submit_url`, a Submit button locks the scene over its socket and then POSTs there.
+    """
+    snapshot = store.snapshot(scene)
+    data = {"snapshot": snapshot, "limits": LIMITS}
+    return {"editor": {"scene": scene.pk, "rules": snapshot["rules"], "submit_url": submit_url, "data": data}}

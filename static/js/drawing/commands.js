@@ -1,0 +1,171 @@
+/** Every button and shortcut. A button names its command in `data-command`. */
+
+import { find } from "./dom.js";
+import { contains } from "./geometry.js";
+import { guessesOf } from "./panel.js";
+import { idsOf } from "./scene.js";
+
+/** @import { Thing, Tool } from "./types" */
+/** @import { Editor } from "./editor.js" */
+/**
+ * @typedef {object} Command
+ * @property {string[]} keys as `chord` writes them
+ * @property {() => void} run
+ * @property {() => unknown} [when] whether it can run now
+ * @property {() => boolean} [pressed]
+ */
+
+/** How far an arrow key moves an object, in CSS pixels. */
+const NUDGE = 8;
+
+/**
+ * @param {Editor} editor
+ * @param {{search(): void, why(): void}} page
+ * @returns {Record<string, Command>}
+ */
+export function commandsFor(editor, page) {
+  const { scene, view, rules } = editor;
+  const editable = () => !editor.locked;
+  const oneOfMany = () => editable() && editor.active && !rules.prompt;
+  const active = () => /** @type {Thing} */ (editor.active);
+  const previous = () => scene.things[scene.things.indexOf(active()) - 1];
+
+  /** @type {(tool: Tool, key: string, allowed?: boolean) => Command} */
+  const tool = (name, key, allowed = true) => ({
+    keys: [key],
+    run: () => editor.use(name),
+    when: () => editable() && allowed,
+    pressed: () => editor.tool === name,
+  });
+  /** @type {(key: string, dx: number, dy: number) => Command} */
+  const nudge = (key, dx, dy) => ({
+    keys: [key],
+    run: () => editor.move(active(), (dx * NUDGE) / view.scale, (dy * NUDGE) / view.scale),
+    when: () => editable() && editor.active && document.activeElement?.closest("#stage, #objects"),
+  });
+  /** @type {(key: string, by: number) => Command} */
+  const step = (key, by) => ({
+    keys: [key],
+    run() {
+      const from = editor.active ? scene.things.indexOf(editor.active) : Math.min(0, -by);
+      editor.select(scene.things.at((from + by) % scene.things.length));
+      if (editor.inkBox && !contains(view.box, active().box)) view.fit(editor.inkBox);
+    },
+    when: () => scene.things.length,
+  });
+  /** @type {(index: number) => [string, Command]} */
+  const pick = (index) => [
+    `pick-${index}`,
+    {
+      keys: [String(index + 1)],
+      run: () => editor.label(guessesOf(editor)[index].label, "key"),
+      when: () => oneOfMany() && guessesOf(editor)[index],
+    },
+  ];
+
+  return {
+    pen: tool("pen", "p"),
+    eraser: tool("eraser", "e"),
+    select: tool("select", "v"),
+    lasso: tool("lasso", "g", !rules.prompt),
+    suggest: tool("suggest", "b", rules.live_labels && !rules.prompt),
+    undo: { keys: ["mod+z"], run: () => editor.travel("past"), when: () => editable() && editor.past.length },
+    redo: {
+      keys: ["mod+shift+z", "mod+y"],
+      run: () => editor.travel("future"),
+      when: () => editable() && editor.future.length,
+    },
+    ...Object.fromEntries([0, 1, 2, 3, 4].map(pick)),
+    search: { keys: ["/", "l"], run: page.search, when: oneOfMany },
+    why: { keys: ["w"], run: page.why },
+    unlabel: { keys: ["u"], run: () => editor.label(null, "undo"), when: () => oneOfMany() && active().label !== null },
+    next: { keys: ["enter", "n"], run: () => editor.next(), when: () => editable() && (oneOfMany() || editor.target) },
+    extend: {
+      keys: ["a"],
+      run: () => editor.extend(),
+      when: oneOfMany,
+      pressed: () => editor.target !== null && editor.target === editor.active?.key,
+    },
+    split: {
+      keys: ["s"],
+      run: () => editor.regroup(active().strokes.slice(-1)),
+      when: () => oneOfMany() && active().strokes.length > 1,
+    },
+    merge: {
+      keys: ["m"],
+      run: () => editor.regroup([...previous().strokes, ...active().strokes]),
+      when: () => oneOfMany() && previous(),
+    },
+    delete: {
+      keys: ["delete", "backspace"],
+      run: () => editor.erase(idsOf(active().strokes)),
+      when: () => editable() && editor.active,
+    },
+    left: nudge("arrowleft", -1, 0),
+    right: nudge("arrowright", 1, 0),
+    up: nudge("arrowup", 0, -1),
+    down: nudge("arrowdown", 0, 1),
+    earlier: step("[", -1),
+    later: step("]", 1),
+    escape: {
+      keys: ["escape"],
+      run() {
+        if (editor.automatic) editor.target = null;
+        editor.select();
+        editor.use("pen");
+      },
+    },
+    "zoom-in": { keys: ["+", "="], run: () => view.zoom(1.25) },
+    "zoom-out": { keys: ["-"], run: () => view.zoom(0.8) },
+    fit: { keys: ["0", "f"], run: () => (editor.inkBox ? view.fit(editor.inkBox) : editor.openView()) },
+    help: { keys: ["?"], run: () => find("help", HTMLDialogElement).showModal() },
+  };
+}
+
+/** @param {KeyboardEvent} event */
+function chord({ key, code, ctrlKey, metaKey, shiftKey, altKey }) {
+  // Where the keyboard types another script, a letter is known by its place.
+  const name = (/^[^ -~]$/.test(key) ? code.replace(/^(Key|Digit)/, "") : key).toLowerCase();
+  return (ctrlKey || metaKey) && !altKey ? `mod+${shiftKey ? "shift+" : ""}${name}` : name;
+}
+
+/** Whether a key press belongs to the control that has the focus. @param {KeyboardEvent} event */
+function spokenFor({ target, key }) {
+  const focused = /** @type {Element} */ (target);
+  if (document.querySelector("dialog[open]") || focused.matches("textarea, select, input:not([type=checkbox])"))
+    return true;
+  return key === "Enter" && focused.matches("a, button, summary");
+}
+
+/**
+ * Wires up the buttons and keys.
+ * @param {Record<string, Command>} commands
+ * @param {{before(): void, after(): void}} hooks
+ * @returns {() => void} brings the buttons up to date
+ */
+export function bind(commands, { before, after }) {
+  /** @param {Command} command */
+  const possible = (command) => Boolean(command.when?.() ?? !command.when);
+  /** @param {Command} command */
+  const run = (command) => {
+    before();
+    if (possible(command)) command.run();
+    after();
+  };
+  addEventListener("keydown", (event) => {
+    const command = Object.values(commands).find(({ keys }) => keys.includes(chord(event)));
+    if (!command || spokenFor(event) || !possible(command)) return;
+    event.preventDefault();
+    run(command);
+  });
+  const buttons = [...document.querySelectorAll("button")].filter((button) => button.dataset.command);
+  const commandOf = (/** @type {HTMLElement} */ button) => commands[button.dataset.command ?? ""];
+  for (const button of buttons) button.addEventListener("click", () => run(commandOf(button)));
+  return () => {
+    for (const button of buttons) {
+      const command = commandOf(button);
+      button.disabled = !possible(command);
+      if (command.pressed) button.ariaPressed = String(command.pressed());
+    }
+  };
+}

@@ -1,0 +1,58 @@
+/** The ways out of the editor: submitting a scene, and opening a file. */
+
+import { find, write } from "./dom.js";
+
+/** @import { Editor } from "./editor.js" */
+
+/**
+ * @param {Editor} editor
+ * @param {HTMLFormElement} form
+ */
+export function submitWith(editor, form) {
+  const button = find("submit", HTMLButtonElement);
+  let busy = false;
+  form.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    if (busy) return;
+    if (!editor.scene.submitted && editor.missing) {
+      editor.select(editor.scene.things.find((thing) => thing.label === null));
+      return editor.say(editor.missing);
+    }
+    busy = true;
+    editor.changed();
+    // On success it stays busy, so that a second press cannot post again while the next page loads.
+    if (await editor.submit()) return form.submit();
+    busy = false;
+    editor.changed();
+  });
+  return () => {
+    const missing = editor.scene.submitted ? "" : editor.missing;
+    write(find("missing", HTMLElement), missing);
+    write(button, busy ? "Submitting…" : editor.scene.submitted ? "Continue" : "Submit");
+    button.classList.toggle("primary", !missing);
+  };
+}
+
+/**
+ * @param {Editor} editor
+ * @param {HTMLInputElement} input
+ */
+export function openWith(editor, input) {
+  const open = () => {
+    const file = input.files?.[0];
+    const { uploadBytes } = editor.limits;
+    if (!file) return;
+    if (file.size <= uploadBytes) return input.form?.requestSubmit();
+    input.value = "";
+    editor.say(`${file.name} is too large: the limit is ${uploadBytes / 2 ** 20} MB.`);
+  };
+  input.addEventListener("change", open);
+  find("open", HTMLButtonElement).addEventListener("click", () => input.click());
+  addEventListener("dragover", (event) => event.preventDefault());
+  addEventListener("drop", (event) => {
+    if (!event.dataTransfer?.files.length) return;
+    event.preventDefault();
+    input.files = event.dataTransfer.files;
+    open();
+  });
+}

@@ -1,0 +1,116 @@
+/** Boxes, distances and hit tests, as pure functions. */
+
+/** @import { Box, Point, Stroke } from "./types" */
+
+/**
+ * @param {{x: number[], y: number[], dx: number, dy: number}} stroke
+ * @returns {Box}
+ */
+export function boxOf({ x, y, dx, dy }) {
+  return [Math.min(...x) + dx, Math.min(...y) + dy, Math.max(...x) + dx, Math.max(...y) + dy];
+}
+
+/**
+ * @param {Point} a
+ * @param {Point} b
+ * @returns {Box}
+ */
+export function between(a, b) {
+  return [Math.min(a.x, b.x), Math.min(a.y, b.y), Math.max(a.x, b.x), Math.max(a.y, b.y)];
+}
+
+/**
+ * @param {{box: Box}[]} items at least one
+ * @returns {Box}
+ */
+export function around(items) {
+  let [left, top, right, bottom] = items[0].box;
+  for (const { box } of items) {
+    left = Math.min(left, box[0]);
+    top = Math.min(top, box[1]);
+    right = Math.max(right, box[2]);
+    bottom = Math.max(bottom, box[3]);
+  }
+  return [left, top, right, bottom];
+}
+
+/**
+ * @param {Box} box
+ * @param {number} margin
+ * @returns {Box}
+ */
+export function grow(box, margin) {
+  return [box[0] - margin, box[1] - margin, box[2] + margin, box[3] + margin];
+}
+
+/** @type {(a: Box, b: Box) => boolean} */
+export const touches = (a, b) => a[0] <= b[2] && b[0] <= a[2] && a[1] <= b[3] && b[1] <= a[3];
+
+/** @type {(outer: Box, inner: Box) => boolean} */
+export const contains = (outer, inner) =>
+  outer[0] <= inner[0] && outer[1] <= inner[1] && outer[2] >= inner[2] && outer[3] >= inner[3];
+
+/** @type {(box: Box) => number} */
+export const side = (box) => Math.max(box[2] - box[0], box[3] - box[1]);
+
+/** @type {(a: Point, b: Point) => number} */
+export const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
+
+/** @type {(value: number, low: number, high: number) => number} */
+export const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
+
+/** @type {(a: Point, b: Point, share: number) => Point} */
+export const along = (a, b, share) => ({ x: a.x + (b.x - a.x) * share, y: a.y + (b.y - a.y) * share });
+
+/** @type {(stroke: Stroke) => Point[]} */
+const pointsOf = ({ x, y, dx, dy }) => x.map((value, i) => ({ x: value + dx, y: y[i] + dy }));
+
+/** @type {(point: Point, a: Point, b: Point) => number} */
+function toSegment(point, a, b) {
+  const [across, down] = [b.x - a.x, b.y - a.y];
+  const share = ((point.x - a.x) * across + (point.y - a.y) * down) / (across * across + down * down) || 0;
+  return distance(point, along(a, b, clamp(share, 0, 1)));
+}
+
+/** Positive on one side of the line from a to b, negative on the other. @type {(point: Point, a: Point, b: Point) => number} */
+const turn = (point, a, b) => Math.sign((b.x - a.x) * (point.y - a.y) - (b.y - a.y) * (point.x - a.x));
+
+/**
+ * How close a stroke comes to the segment from `from` to `to`.
+ * @param {Stroke} stroke
+ * @param {Point} from
+ * @param {Point} to
+ */
+export function gap(stroke, from, to = from) {
+  let least = Infinity;
+  pointsOf(stroke).forEach((a, i, points) => {
+    const b = points[i + 1] ?? a;
+    const crosses = turn(from, a, b) * turn(to, a, b) < 0 && turn(a, from, to) * turn(b, from, to) < 0;
+    least = crosses ? 0 : Math.min(least, toSegment(from, a, b), toSegment(to, a, b), toSegment(a, from, to));
+  });
+  return least;
+}
+
+/** By winding number, so a loop that overshoots its start still holds everything. @type {(point: Point, loop: Point[]) => boolean} */
+function inside(point, loop) {
+  let winding = 0;
+  loop.forEach((a, i) => {
+    const b = loop[(i + 1) % loop.length];
+    if (a.y <= point.y !== b.y <= point.y && turn(point, a, b) === Math.sign(b.y - a.y)) winding += turn(point, a, b);
+  });
+  return winding !== 0;
+}
+
+/**
+ * Whether most of a stroke lies within a loop.
+ * @param {Stroke} stroke
+ * @param {Point[]} loop
+ */
+export function enclosed(stroke, loop) {
+  const points = pointsOf(stroke);
+  const probes = Array.from({ length: 12 }, (_, i) => {
+    const place = (i / 11) * (points.length - 1);
+    return along(points[Math.floor(place)], points[Math.ceil(place)], place % 1);
+  });
+  return probes.filter((probe) => inside(probe, loop)).length > probes.length / 2;
+}

@@ -1,0 +1,78 @@
+/** Puts the editor's parts together. */
+
+import { bind, commandsFor } from "./commands.js";
+import { find, write } from "./dom.js";
+import { Editor } from "./editor.js";
+import { openWith, submitWith } from "./forms.js";
+import { showPanel, showSaving } from "./panel.js";
+import { Picker } from "./picker.js";
+import { Pointers } from "./pointer.js";
+import { Reasons } from "./reasons.js";
+import { Stage } from "./stage.js";
+
+const NOTICE_MS = 6000;
+
+const { snapshot, limits } = JSON.parse(find("editor-data", HTMLScriptElement).text);
+const editor = new Editor(snapshot, limits);
+const stage = new Stage(editor);
+const pointers = new Pointers(stage);
+const picker = new Picker(editor);
+const reasons = new Reasons(stage);
+
+const commands = commandsFor(editor, {
+  search: () => picker.open(),
+  why: () => (reasons.details.open = !reasons.details.open),
+});
+const showButtons = bind(commands, { before: () => pointers.finish(), after: () => editor.changed() });
+
+const submitForm = document.getElementById("submit-form");
+const showSubmit = submitForm instanceof HTMLFormElement ? submitWith(editor, submitForm) : null;
+const fileInput = document.getElementById("file");
+if (fileInput instanceof HTMLInputElement) openWith(editor, fileInput);
+
+let frame = 0;
+function render() {
+  frame = 0;
+  stage.render();
+  showPanel(editor);
+  reasons.render();
+  showButtons();
+  showSubmit?.();
+}
+editor.addEventListener("change", () => {
+  frame ||= requestAnimationFrame(render);
+  showSaving(editor);
+});
+
+const notice = find("notice", HTMLElement);
+let noticeTimer = 0;
+editor.addEventListener("say", (event) => {
+  write(notice, /** @type {CustomEvent<string>} */ (event).detail);
+  clearTimeout(noticeTimer);
+  noticeTimer = setTimeout(() => write(notice, ""), NOTICE_MS);
+});
+
+const automatic = find("automatic", HTMLInputElement);
+automatic.checked = editor.automatic;
+automatic.addEventListener("change", () => editor.groupAutomatically(automatic.checked));
+const penOnly = find("pen-only", HTMLInputElement);
+penOnly.addEventListener("change", () => (editor.penOnly = penOnly.checked));
+
+// After a click the keys go back to the drawing, so that Enter does not press the same button again.
+find("editor", HTMLElement).addEventListener("click", ({ target, detail }) => {
+  if (target instanceof HTMLDialogElement)
+    target.close(); // its backdrop
+  else if (
+    detail &&
+    /** @type {Element} */ (target).closest(".panel :is(button, summary), [data-command], [role=option]")
+  ) {
+    stage.element.focus({ preventScroll: true });
+  }
+});
+
+addEventListener("beforeunload", (event) => editor.link.unkept.size && event.preventDefault());
+// A page that comes back from the browser's cache may be another person's, or long out of date.
+addEventListener("pageshow", (event) => event.persisted && location.reload());
+
+showSaving(editor);
+render();

@@ -1,0 +1,55 @@
+/**
+ * Edits that the server has not answered, kept in local storage.
+ *
+ * Each has an entry of its own, and each page load is a new client, so tabs never write over one another. Any page may
+ * send any entry, since the server applies an edit once.
+ */
+
+/** @import { Edit } from "./types" */
+
+const PREFIX = "sketchweb:edit:";
+
+/** Unique, and sorts by age. `crypto.randomUUID` is missing on plain HTTP. */
+export function newClient() {
+  return Date.now().toString(36) + "-" + crypto.getRandomValues(new Uint32Array(1))[0].toString(36);
+}
+
+/** @param {Edit} edit */
+export function ageInDays(edit) {
+  return (Date.now() - parseInt(edit.client, 36)) / 86_400_000;
+}
+
+/**
+ * Storage throws when it is full or switched off.
+ * @template T
+ * @param {(storage: Storage) => T} use
+ */
+function attempt(use) {
+  try {
+    return use(localStorage);
+  } catch {
+    return null;
+  }
+}
+
+/** @type {(scene: string, edit: Edit) => string} */
+const keyOf = (scene, edit) => `${PREFIX}${scene}:${edit.client}:${String(edit.seq).padStart(9, "0")}`;
+
+const keys = (prefix = PREFIX) => (attempt(Object.keys) ?? []).filter((key) => key.startsWith(prefix)).sort();
+
+/** Returns whether it could be kept. @type {(scene: string, edit: Edit) => boolean} */
+export const keep = (scene, edit) =>
+  attempt((storage) => storage.setItem(keyOf(scene, edit), JSON.stringify(edit))) !== null;
+
+/** @type {(scene: string, edit: Edit) => void} */
+export const drop = (scene, edit) => void attempt((storage) => storage.removeItem(keyOf(scene, edit)));
+
+/** Oldest first. @type {(scene: string) => Edit[]} */
+export const kept = (scene) =>
+  keys(`${PREFIX}${scene}:`).flatMap((key) => attempt((storage) => JSON.parse(storage[key])) ?? []);
+
+export const scenesKept = () => [...new Set(keys().map((key) => key.split(":")[2]))];
+
+export function forget() {
+  for (const key of keys()) localStorage.removeItem(key);
+}

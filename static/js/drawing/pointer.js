@@ -1,0 +1,163 @@
+/** Turns mouse, finger and pen events into one gesture at a time. */
+
+import { along, clamp, distance } from "./geometry.js";
+import { pan, SLIP, tools } from "./tools.js";
+
+/** @import { Gesture, Point, Thing } from "./types" */
+/** @import { Stage } from "./stage.js" */
+
+const BUTTON = { main: 0, middle: 1, secondary: 2, eraser: 5 };
+/** A second finger within this time makes a pinch; a later one is a stray touch. */
+const PINCH_MS = 250;
+/** A contact wider than this, in CSS pixels, is no fingertip. */
+const PALM = 90;
+
+export class Pointers {
+  #stage;
+  #editor;
+  /** @type {{first: PointerEvent, gesture: Gesture | null, tag?: Thing, slipped: boolean} | null} */
+  #press = null;
+  /** Where each finger is on the stage. @type {Map<number, Point>} */
+  #fingers = new Map();
+  #spaceHeld = false;
+
+  /** @param {Stage} stage */
+  constructor(stage) {
+    this.#stage = stage;
+    this.#editor = stage.editor;
+    const { element } = stage;
+    element.addEventListener("pointerdown", (event) => this.#down(event));
+    element.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
+    // On the window, so that a stroke goes on past the edge and ends wherever it is let go.
+    addEventListener("pointermove", (event) => this.#move(event));
+    addEventListener("pointerup", (event) => this.#up(event));
+    addEventListener("pointercancel", (event) => this.#up(event));
+    addEventListener("pagehide", () => this.finish());
+    addEventListener("blur", () => {
+      this.#spaceHeld = false;
+      this.finish();
+    });
+    // Unless touches are claimed as well, iPadOS takes quick Pencil strokes for handwriting and swallows them.
+    for (const type of ["touchstart", "touchmove", "mousedown", "contextmenu"]) {
+      element.addEventListener(type, (event) => event.preventDefault(), { passive: false });
+    }
+    element.addEventListener("keydown", (event) => {
+      if (event.key !== " " || event.target !== element) return;
+      event.preventDefault();
+      this.#spaceHeld = true;
+    });
+    addEventListener("keyup", (event) => (this.#spaceHeld &&= event.key !== " "));
+  }
+
+  /** Ends the gesture in progress, keeping what it did. */
+  finish() {
+    const press = this.#press;
+    this.#press = null;
+    if (!press?.tag || press.slipped) return press?.gesture?.end();
+    press.gesture?.cancel();
+    this.#editor.select(press.tag);
+  }
+
+  #abandon() {
+    this.#press?.gesture?.cancel();
+    this.#press = null;
+  }
+
+  /** @param {MouseEvent} event */
+  #onStage({ clientX, clientY }, frame = this.#stage.element.getBoundingClientRect()) {
+    return { x: clientX - frame.left, y: clientY - frame.top };
+  }
+
+  /**
+   * @param {PointerEvent} event
+   * @param {DOMRect} [frame]
+   */
+  #sample(event, frame) {
+    const point = this.#editor.view.toScene(this.#onStage(event, frame));
+    return { ...point, time: event.timeStamp, pressure: clamp(event.pressure, 0, 1) };
+  }
+
+  /** @param {PointerEvent} event */
+  #down(event) {
+    const editor = this.#editor;
+    if (event.pointerType === "pen") {
+      if (this.#press?.first.pointerType === "touch") this.#abandon(); // the palm landed first
+      this.#fingers.clear();
+      this.#stage.sawPen();
+    }
+    if (event.pointerType === "touch" && !this.#admitFinger(event)) return;
+    this.finish();
+    this.#stage.element.focus({ preventScroll: true });
+
+    let begin = tools[editor.tool];
+    if (event.button === BUTTON.eraser) begin = tools.eraser;
+    else if ((event.button === BUTTON.secondary || event.altKey) && !editor.rules.prompt) begin = tools.lasso;
+    else if (event.button === BUTTON.middle || this.#spaceHeld) begin = pan;
+    else if (event.button !== BUTTON.main) return;
+    if (editor.locked && begin !== pan) begin = tools.select;
+
+    // A stroke may start on a label; only a tap picks the label's object.
+    const tag = begin === tools.select ? undefined : this.#stage.tagged(event);
+    const gesture = tag && editor.obstacle ? null : begin(editor, this.#stage, this.#sample(event), event);
+    this.#press = { first: event, gesture, tag, slipped: false };
+  }
+
+  /** Returns whether this finger begins a gesture of its own. @param {PointerEvent} event */
+  #admitFinger(event) {
+    const first = this.#press?.first;
+    if (this.#editor.penOnly || Math.max(event.width, event.height) > PALM) return false;
+    if (first && first.pointerType !== "touch") return false;
+    if (event.isPrimary) this.#fingers.clear();
+    if (this.#fingers.size && first && event.timeStamp - first.timeStamp > PINCH_MS && this.#press?.slipped)
+      return false;
+    this.#fingers.set(event.pointerId, this.#onStage(event));
+    if (this.#fingers.size > 1) this.#abandon();
+    return this.#fingers.size === 1;
+  }
+
+  /** @param {PointerEvent} event */
+  #move(event) {
+    if (this.#fingers.has(event.pointerId)) this.#moveFinger(event);
+    const press = this.#press;
+    if (press?.first.pointerId !== event.pointerId) return;
+    if (event.pointerType === "mouse" && !event.buttons) return this.finish(); // released where no event came from
+    press.slipped ||= Math.hypot(event.clientX - press.first.clientX, event.clientY - press.first.clientY) > SLIP;
+    const frame = this.#stage.element.getBoundingClientRect();
+    // Browsers offer the points between two frames only on HTTPS and localhost.
+    const events = event.getCoalescedEvents?.() ?? [];
+    for (const each of events.length ? events : [event]) press.gesture?.move(this.#sample(each, frame));
+  }
+
+  /** @param {PointerEvent} event */
+  #moveFinger(event) {
+    const [a, b] = this.#fingers.values();
+    this.#fingers.set(event.pointerId, this.#onStage(event));
+    if (!b) return;
+    const [c, d] = this.#fingers.values();
+    const [from, to] = [along(a, b, 0.5), along(c, d, 0.5)];
+    this.#editor.view.pan(to.x - from.x, to.y - from.y);
+    this.#editor.view.zoom(Math.max(1, distance(c, d)) / Math.max(1, distance(a, b)), to);
+    this.#editor.changed();
+  }
+
+  /** @param {PointerEvent} event */
+  #up(event) {
+    this.#fingers.delete(event.pointerId);
+    if (this.#press?.first.pointerId !== event.pointerId) return;
+    // A cancelled pointer reports no real place.
+    if (event.type === "pointerup") this.#press.gesture?.move(this.#sample(event));
+    this.finish();
+  }
+
+  /** @param {WheelEvent} event */
+  #wheel(event) {
+    const zooming = event.ctrlKey || event.metaKey;
+    if (!zooming && document.documentElement.scrollHeight > innerHeight) return; // the page scrolls instead
+    event.preventDefault();
+    if (this.#press) return;
+    const unit = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 16;
+    if (zooming) this.#editor.view.zoom(Math.exp(-clamp(event.deltaY * unit, -25, 25) / 100), this.#onStage(event));
+    else this.#editor.view.pan(-event.deltaX * unit, -event.deltaY * unit);
+    this.#editor.changed();
+  }
+}
