@@ -10,8 +10,9 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from ink import limits
-from ink.errors import InputError
+from ink.errors import InputError, TooLarge
 from ink.json_reading import read_json
+from ink.records import check_count
 from ink.scene import Scene
 from ink.table_reading import read_tables
 from ink.tables import OBJECTS, POINTS, SCENES, STROKES
@@ -49,13 +50,19 @@ def read_scenes(path: Path | str) -> Iterator[Scene]:
 def read_upload(name: str, file: IO[bytes]) -> Iterator[Scene]:
     """Like `read_scenes`, within the limits on uploads."""
     data = file.read(limits.UPLOAD_BYTES + 1)
-    if len(data) > limits.UPLOAD_BYTES:
-        raise InputError(f"{name}: larger than the limit of {limits.UPLOAD_BYTES >> 20} MiB")
+    check_upload_size(name, len(data))
     found = _read_file(name, io.BufferedReader(io.BytesIO(data)), Allowance(limits.UNPACKED_UPLOAD_BYTES))
+    objects = strokes = 0
     for count, scene in enumerate(_checked(name, found), 1):
-        if count > limits.SCENES_PER_UPLOAD:
-            raise InputError(f"{name}: more than the limit of {limits.SCENES_PER_UPLOAD:,} scenes in one upload")
+        check_count(count, limits.SCENES_PER_UPLOAD, "scenes so far in one upload", name)
+        check_count(objects := objects + len(scene.objects), limits.OBJECTS_PER_UPLOAD, "objects so far", name)
+        check_count(strokes := strokes + len(scene.strokes), limits.STROKES_PER_UPLOAD, "strokes so far", name)
         yield scene
+
+
+def check_upload_size(name: str, size: int) -> None:
+    if size > limits.UPLOAD_BYTES:
+        raise TooLarge(f"{name}: larger than the limit of {limits.UPLOAD_BYTES >> 20} MiB")
 
 
 def _checked(name: str, found: Found) -> Iterator[Scene]:

@@ -1,6 +1,7 @@
 """Django's settings. `docs/deployment.md` lists the environment variables."""
 
 import os
+from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -35,6 +36,7 @@ INSTALLED_APPS = [
     "sketchweb",
     "scenes",
     "studies",
+    "frontend.api",
     "django.contrib.admin.apps.SimpleAdminConfig",  # `sketchweb.urls` loads the admin, so commands need not
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -70,7 +72,9 @@ TEMPLATES = [
     }
 ]
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [_PAGES / "static"]
+# Swagger UI comes with Ninja, which as an installed app would be imported by every command.
+_NINJA = Path(str(getattr(find_spec("ninja"), "origin", ""))).parent
+STATICFILES_DIRS = [_PAGES / "static", ("ninja", _NINJA / "static/ninja")]
 SERVESTATIC_USE_FINDERS = True
 SERVESTATIC_MAX_AGE = 0  # names carry no hash, so browsers ask each time whether a file has changed
 

@@ -13,6 +13,10 @@ from tests.ink.samples import CLEAN, KITCHEN, LINES, STREET, read, zipped
 LINE = [[0, 1], [0, 1]]
 
 
+def thousands(n):
+    return [1000] * (n // 1000) + [n % 1000]
+
+
 def refusal(data, name="in.jsonl"):
     with pytest.raises(InputError) as caught:
         read(data, name)
@@ -147,9 +151,11 @@ def test_a_file_that_is_cut_off_or_of_another_kind_says_so(data, message):
         (limits.POINTS_PER_STROKE, lambda n: {"strokes": [[[0] * n] * 2]}),
         (limits.STROKES_PER_SCENE, lambda n: {"objects": [{"strokes": [LINE]}], "strokes": [LINE] * (n - 1)}),
         (limits.OBJECTS_PER_SCENE, lambda n: {"objects": [{"strokes": [LINE]}] * n}),
-        (limits.POINTS_PER_SCENE, lambda n: {"strokes": [[[0] * 1000] * 2] * (n // 1000) + [[[0] * (n % 1000)] * 2]}),
+        (limits.POINTS_PER_SCENE, lambda n: {"strokes": [[[0] * k] * 2 for k in thousands(n)]}),
         (limits.LABEL_LENGTH, lambda n: {"strokes": [LINE], "label": "a" * n}),
         (limits.SCENES_PER_UPLOAD, lambda n: [{"strokes": [LINE]}] * n),
+        (limits.OBJECTS_PER_UPLOAD, lambda n: [{"objects": [{"strokes": [LINE]}] * k} for k in thousands(n)]),
+        (limits.STROKES_PER_UPLOAD, lambda n: [{"strokes": [LINE] * k} for k in thousands(n)]),
     ],
 )
 def test_a_limit_is_reached_but_not_passed(limit, scene):

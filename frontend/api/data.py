@@ -1,0 +1,94 @@
+"""Studies, scenes and exports. What is not the token holder's is not found."""
+
+from typing import Any, Literal
+from uuid import UUID
+
+from django.db.models import Count, Q, QuerySet
+from django.http import HttpResponse, StreamingHttpResponse
+from django.shortcuts import get_object_or_404
+from django.utils.http import content_disposition_header
+from ninja import Field, Query, Router, Schema
+from ninja.pagination import LimitOffsetPagination, paginate
+
+from frontend.api.schemas import Filters, InkScene, OwnScene, Problem, StudyScene, StudySummary, Text
+from ink import limits
+from ink.writing import scene_to_line
+from scenes import store
+from scenes.models import Scene
+from studies import measures, records
+from studies.access import studies_for
+from studies.export import Export, as_zip, asynchronously
+from studies.models import Entry, Study
+
+router = Router()
+
+Request = Any  # an `HttpRequest` whose `auth` is the token's user
+ZIP = {"responses": {200: {"description": "A zip", "content": {"application/zip": {}}}}}
+
+
+class Pages(LimitOffsetPagination):
+    class Input(Schema):
+        limit: int = Field(100, ge=1, le=limits.SCENES_PER_PAGE)
+        offset: int = Field(0, ge=0, lt=2**31)
+
+
+def _study(request: Request, slug: str) -> Study:
+    study = get_object_or_404(studies_for(request.auth), slug=slug)
+    measures.settle(study)
+    return study
+
+
+@router.get("/studies", response=list[StudySummary], tags=["Studies"], summary="List your studies")
+def list_studies(request: Request) -> QuerySet[Study]:
+    """Those you own or were added to."""
+    submitted = Count("entries", filter=Q(entries__scene__submitted_at__isnull=False))
+    return studies_for(request.auth).annotate(scenes=submitted).order_by("pk")
+
+
+@router.get("/studies/{slug}/scenes", response=list[StudyScene], tags=["Studies"], summary="List a study's scenes")
+@paginate(Pages)
+def list_study_scenes(request: Request, slug: Text, filters: Query[Filters]) -> QuerySet[Entry]:
+    """In order of arrival, without their ink."""
+    entries = filters.selection().entries(_study(request, slug))
+    return entries.select_related("participant").defer("outline").order_by("pk")
+
+
+@router.get(
+    "/studies/{slug}/scenes/{path:scene_id}",
+    response={200: InkScene, 404: Problem},
+    tags=["Studies"],
+    summary="Get one scene of a study",
+)
+def study_scene(request: Request, slug: Text, scene_id: Text) -> HttpResponse:
+    """With its ink, and its labels after review."""
+    submitted = records.with_details(_study(request, slug).entries.exclude(submitted_at=None))
+    (record,) = records.records([get_object_or_404(submitted, name=scene_id)])
+    return HttpResponse(scene_to_line(record.scene), "application/json")
+
+
+@router.get("/studies/{slug}/export", tags=["Studies"], summary="Export a study", openapi_extra=ZIP)
+def export(
+    request: Request,
+    slug: Text,
+    filters: Query[Filters],
+    pictures: Query[list[Literal["svg", "png"]]] = [],  # noqa: B006  (Ninja copies it)
+) -> StreamingHttpResponse:
+    """The zip that the study's page gives: tables, `scenes.jsonl` and a manifest, with no recruitment IDs."""
+    study = _study(request, slug)
+    chunks = asynchronously(as_zip(Export(study, filters.selection(), pictures)))
+    disposition = content_disposition_header(True, f"{study.slug}.zip")
+    return StreamingHttpResponse(chunks, "application/zip", headers={"Content-Disposition": disposition})
+
+
+@router.get("/scenes", response=list[OwnScene], tags=["My scenes"], summary="List your own scenes")
+@paginate(Pages)
+def list_own_scenes(request: Request) -> QuerySet[Scene]:
+    """Those in your gallery, oldest first."""
+    return Scene.objects.filter(owner=request.auth, stroke_count__gt=0).order_by("created_at", "pk")
+
+
+@router.get("/scenes/{scene_id}", response={200: InkScene, 404: Problem}, tags=["My scenes"], summary="Get one of them")
+def own_scene(request: Request, scene_id: UUID) -> HttpResponse:
+    """With its ink and its confirmed labels."""
+    scene = get_object_or_404(Scene, pk=scene_id, owner=request.auth)
+    return HttpResponse(scene_to_line(store.drawings([scene])[scene.pk].to_ink()), "application/json")
