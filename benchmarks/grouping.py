@@ -1,0 +1,140 @@
+"""Accuracy, steadiness and cost of automatic grouping: python benchmarks/grouping.py LABELLED_SCENES
+
+docs/grouping.md explains each figure.
+"""
+
+import argparse
+import time
+from collections.abc import Iterator, Sequence
+from itertools import cycle
+from random import Random
+from statistics import fmean
+
+from threadpoolctl import threadpool_limits
+
+from classifier.model import Model
+from ink.reading import read_scenes
+from ink.scene import Box, Scene, SceneObject, Stroke
+from ink.vocabulary import PAPER
+from recognition.grouping import group_strokes
+from recognition.grouping.practice import go_back
+from recognition.grouping.scoring import overlaps, score_grouping, take_apart
+from recognition.recogniser import Recogniser
+from relations.graph import Graph
+
+Groups = list[list[int]]
+Case = tuple[list[Stroke], Groups]
+SCENE_SIZES = (0, 200, 2000)
+TIMED_STROKES = 300
+
+
+def answers(strokes: Sequence[Stroke], model: Model) -> Iterator[Groups]:
+    """The grouping after each stroke, as the drawing page gets it."""
+    groups: Groups = []
+    for count in range(1, len(strokes) + 1):
+        yield (groups := group_strokes(strokes[:count], model, groups))
+
+
+def accuracy(cases: Sequence[Case], found: Sequence[Groups]) -> str:
+    ious = [overlaps(truth, groups) for (_, truth), groups in zip(cases, found, strict=True)]
+    return f"exact {fmean(fmean(iou == 1 for iou in s) for s in ious):.3f}, stroke IoU {fmean(map(fmean, ious)):.3f}"
+
+
+def steadiness(histories: Sequence[list[Groups]]) -> str:
+    """A stroke is regrouped when the first stroke of its group changes, and flickers when that is an old one again."""
+    regrouped = settled = flickered = 0
+    for history in histories:
+        had: dict[int, list[int]] = {}
+        for newest, groups in enumerate(history):
+            heads = {index: group[0] for group in groups for index in group}
+            moved = [index for index in had if had[index][-1] != heads[index]]
+            regrouped += bool(moved)
+            settled += any(index < newest - 3 for index in moved)
+            flickered += any(heads[index] in had[index] for index in moved)
+            for index in (*moved, newest):
+                had.setdefault(index, []).append(heads[index])
+    strokes = sum(map(len, histories))
+    return (
+        f"{regrouped / strokes:.1%} of strokes regroup earlier ones, {settled / strokes:.1%} any before the last "
+        f"three, {flickered / strokes:.1%} undo a regrouping"
+    )
+
+
+def going_back(cases: Sequence[Case], model: Model) -> str:
+    random, made, found, returned = Random(0), [], [], []
+    for strokes, truth in cases:
+        flat = [index for own in truth for index in own]
+        order = [flat[place] for place in go_back(list(map(len, truth)), random)]
+        if order == flat:
+            continue
+        made.append(([strokes[i] for i in order], [sorted(map(order.index, own)) for own in truth]))
+        found.append(list(answers(made[-1][0], model))[-1])
+        [own] = [own for own in made[-1][1] if own[-1] - own[0] >= len(own) and own[0] == min(broken(made[-1][1]))]
+        late = [index for place, index in enumerate(own) if index != own[0] + place]
+        [group] = [group for group in found[-1] if own[0] in group]
+        returned += [index in group for index in late]
+    return f"{fmean(returned):.1%} of {len(returned)} late strokes rejoin their object; {accuracy(made, found)}"
+
+
+def broken(truth: Groups) -> list[int]:
+    """The first strokes of objects that were not drawn at one sitting."""
+    return [own[0] for own in truth if own[-1] - own[0] >= len(own)]
+
+
+def mural(scenes: Sequence[Scene], strokes: int) -> list[SceneObject]:
+    """The scenes side by side in rows of ten, until there are enough strokes."""
+    objects: list[SceneObject] = []
+    for number, scene in enumerate(cycle(scenes)):
+        left, top, right, bottom = Box.around(take_apart(scene)[0])
+        side, corner = max(right - left, bottom - top) or 1, (number % 10 * 1.2, number // 10 * 1.2)
+        objects += [
+            SceneObject(tuple((stroke[:, :2] - (left, top)) / side + corner for stroke in drawn.strokes))
+            for drawn in scene.objects
+        ]
+        if sum(len(drawn.strokes) for drawn in objects) >= strokes:
+            break
+    return objects
+
+
+def cost(scenes: Sequence[Scene], graph: Graph, size: int, grouping: bool) -> float:
+    """Processor milliseconds a stroke to rank a scene that has `size` strokes already. With 0, the scenes as they are."""
+    recogniser = Recogniser(Model.load(threads=1), graph)
+    spent: list[float] = []
+    for scene in [Scene("mural", tuple(mural(scenes, size + TIMED_STROKES)))] if size else scenes:
+        strokes, truth = take_apart(scene)
+        groups = group_strokes(strokes[:size], recogniser.model) if grouping else []
+        for count in range(max(size, 1), len(strokes) + 1):
+            marked = [drawn for own in truth if (drawn := [index for index in own if index < count])]
+            start = time.process_time()
+            groups = group_strokes(strokes[:count], recogniser.model, groups) if grouping else marked
+            recogniser.rank([[SceneObject(tuple(strokes[i] for i in group)) for group in groups]])
+            spent.append(time.process_time() - start)
+        if len(spent) > TIMED_STROKES:
+            break
+    return 1000 * fmean(spent[1:])  # the first starts the runtimes and fills the cache
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("scenes", help="a file of scenes whose objects are marked and labelled")
+    parser.add_argument("--cost", action="store_true", help="measure only the cost")
+    options = parser.parse_args()
+    scenes = [scene for scene in read_scenes(options.scenes) if scene.objects]
+    model, graph = Model.load(threads=1), Graph.load()
+    if not options.cost:
+        cases = [take_apart(scene) for scene in scenes]
+        print("Whole scenes:", score_grouping(scenes, Recogniser(model, graph, vocabulary=PAPER)))
+        histories = [list(answers(strokes, model)) for strokes, _ in cases]
+        print("Stroke by stroke:", accuracy(cases, [history[-1] for history in histories]))
+        print("Steadiness:", steadiness(histories))
+        print("Going back:", going_back(cases, model))
+    for size in SCENE_SIZES:
+        without, grouped = (cost(scenes, graph, size, grouping) for grouping in (False, True))
+        print(
+            f"After {size} strokes: {without:.1f} ms a stroke, {grouped:.1f} with grouping ({grouped / without:.2f}x)"
+        )
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        main()

@@ -1,0 +1,111 @@
+"""Groups loose strokes into objects, a bounded window at a time, so that a stroke costs the same in any scene."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import chain, count, takewhile
+
+import numpy as np
+from numpy.typing import NDArray
+
+from classifier.model import Model
+from ink.scene import Box, Scene, SceneObject, Stroke
+from recognition.grouping import cuts
+from recognition.grouping.runtime import runtime
+
+NEW = -1
+WINDOW = 48  # strokes in a row that the network sees at most
+BEHIND = 24  # of which so many come before the new ones
+OPEN = 8  # a stroke may change group until so many more are drawn
+RECALLED = 12  # strokes of earlier objects that join the window
+LOYALTY = 1.0  # log-odds in favour of the last answer
+RETURN = 0.0  # log-odds needed to add a run to an earlier object
+
+
+def group_strokes(strokes: Sequence[Stroke], model: Model, previous: Sequence[Sequence[int]] = ()) -> list[list[int]]:
+    """Return the indices of each object's strokes, in drawing order.
+
+    `previous` is the last answer, in today's indices. Strokes that it lacks are placed, and only the `OPEN` strokes
+    before them are reconsidered.
+    """
+    grouping = _Grouping(strokes, model, previous)
+    while len(new := np.flatnonzero(grouping.owners == NEW)):
+        first = int(new[0])
+        room = WINDOW - min(first, BEHIND)
+        grouping.place(first, first + int((new[:room] == first + np.arange(len(new[:room]))).sum()))
+    groups: dict[int, list[int]] = {}
+    for index, owner in enumerate(grouping.owners.tolist()):
+        groups.setdefault(owner, []).append(index)
+    return list(groups.values())
+
+
+def group_scene(scene: Scene, model: Model) -> Scene:
+    """Turn the scene's loose strokes into unlabelled objects, which follow the objects it already has."""
+    taken = set(chain.from_iterable(scene.stroke_numbers()))
+    numbers = [number for number in range(len(taken) + len(scene.loose)) if number not in taken]
+    found = (
+        SceneObject(tuple(scene.loose[i] for i in group), numbers=tuple(numbers[i] for i in group))
+        for group in group_strokes(scene.loose, model)
+    )
+    return replace(scene, objects=(*scene.objects, *found), loose=())
+
+
+class _Grouping:
+    def __init__(self, strokes: Sequence[Stroke], model: Model, previous: Sequence[Sequence[int]]) -> None:
+        self.strokes, self.model = strokes, model
+        self.owners = np.full(len(strokes), NEW)
+        self.owners[list(chain.from_iterable(previous))] = np.repeat(range(len(previous)), list(map(len, previous)))
+        self.shown = self.owners.copy()
+        self.unused = count(len(previous))
+
+    def place(self, first: int, end: int) -> None:
+        """Find owners for the strokes from `first` up to `end`."""
+        start = max(first - BEHIND, 0)
+        ahead = list(takewhile(lambda i: self.owners[i] != NEW, range(end, min(end + OPEN, len(self.strokes)))))
+        reopened = first if ahead else max(first - OPEN, 0)  # a stroke put back among older ones disturbs none
+        window = np.array([*self._recall(start, reopened, first, end), *range(start, end), *ahead])
+        strokes, shown = [self.strokes[i] for i in window], self.shown[window]
+        owners = np.where((window >= reopened) & (window < end), NEW, self.owners[window])
+
+        runs, same = runtime()(strokes)
+        loyalty = LOYALTY * np.outer(shown != NEW, shown != NEW) * np.where(shown[:, None] == shown, 1, -1)
+        evidence = cuts.pause_evidence(strokes, np.diff(window, prepend=-2) == 1) - np.r_[0, loyalty.diagonal(1)]
+        scores = np.where(cuts.permitted(owners), runs + evidence[:, None], cuts.IMPOSSIBLE)
+        found = cuts.best_runs(scores)
+        for run in found:
+            owners[run] = owners[run].max()
+        for run in found:
+            if owners[run.start] == NEW:
+                owners[run] = self._owner_for(run, owners, same + loyalty)
+        self.owners[window] = owners
+
+    def _owner_for(self, run: range, owners: NDArray[np.intp], same: NDArray[np.floating]) -> int:
+        """The object that the run goes back to, or a new one. It was cut from its neighbours, so they are out."""
+        neighbours = owners[max(run.start - 1, 0) : run.stop + 1].tolist()
+        affinity = same[run].mean(0)
+        odds = {owner: affinity[owners == owner].mean() for owner in set(owners.tolist()).difference(neighbours)}
+        best = max(odds, key=odds.__getitem__, default=NEW)
+        return best if best != NEW and odds[best] > RETURN else next(self.unused)
+
+    def _recall(self, start: int, reopened: int, first: int, end: int) -> list[int]:
+        """Strokes before `start` that matter: of the open strokes' objects, and of objects under the new strokes."""
+        if not start:
+            return []
+        earlier, tips = self.owners[:start], self._tips[first:end]
+        wanted = set(self.owners[reopened:first].tolist()) & set(earlier.tolist())
+        distances = np.abs(self._tips[:start, None] - tips).min(1)
+        for _ in range(3):
+            members = np.flatnonzero(earlier == earlier[distances.argmin()])
+            distances[members] = np.inf
+            left, top, right, bottom = Box.around([self.strokes[i] for i in members[:RECALLED]])
+            reach = max(right - left, bottom - top) / 4
+            across, down = np.abs(tips.real - (left + right) / 2), np.abs(tips.imag - (top + bottom) / 2)
+            if ((across <= (right - left) / 2 + reach) & (down <= (bottom - top) / 2 + reach)).any():
+                wanted.add(earlier[members[0]])
+        each = max(RECALLED // max(len(wanted), 1), 1)
+        return sorted(i for owner in wanted for i in np.flatnonzero(earlier == owner)[:each].tolist())
+
+    @cached_property
+    def _tips(self) -> NDArray[np.complex128]:
+        """Where each stroke begins. This is all that is read of strokes outside the window."""
+        return np.array([complex(stroke.item(0), stroke.item(1)) for stroke in self.strokes])

@@ -1,0 +1,198 @@
+"""Makes scenes for the grouping network to practise on, from real scenes and from single drawings."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from ink.scene import Box, Scene, SceneObject, Stroke
+
+Range = tuple[float, float]
+
+
+class Placing(NamedTuple):
+    """Where a guest goes, in units of its host's box: its size, the middle of its base across, and its base down."""
+
+    hosts: str
+    guests: str
+    size: Range
+    across: Range
+    down: Range
+    most: int = 1
+
+
+FOOD = "apple,banana,bread,cake,carrot,pizza,sandwich,pear,donut,"
+THINGS = (
+    "cup,mug,fork,knife,spoon,book,candle,clock,key,camera,cell phone,eyeglasses,vase,basket,wine glass,"
+    "wine bottle,pencil,laptop,mouse,keyboard,house plant,teapot"
+)
+SCREENS = "computer,laptop,television"
+ANIMALS = "cat,dog,bird,horse,cow,sheep,bear,elephant,giraffe,zebra"
+PLACINGS = (
+    *[Placing("table", FOOD + THINGS, (0.1, 0.35), (0.15, 0.85), (0.0, 0.45), 4)] * 5,
+    *[Placing("table,dresser", SCREENS + ",oven,vase,microwave", (0.25, 0.6), (0.3, 0.7), (0.0, 0.35))] * 2,
+    Placing("table", "chair,person", (0.4, 0.9), (-0.3, 1.3), (0.9, 1.3), 3),
+    Placing("bed,couch,chair,bench", "pillow,book,cat,dog,backpack,hat", (0.15, 0.35), (0.15, 0.85), (0.3, 0.7), 2),
+    Placing("bed,couch,chair,bench,toilet,stairs,ladder", "person", (0.5, 1.0), (0.3, 0.7), (0.5, 1.0)),
+    Placing("bicycle,horse,motorbike,elephant", "person", (0.6, 1.0), (0.35, 0.65), (0.4, 0.8)),
+    Placing("skateboard", "person", (1.0, 2.0), (0.4, 0.6), (0.0, 0.4)),
+    Placing("person", "skateboard,bicycle,chair", (0.5, 1.0), (0.3, 0.7), (1.1, 1.35)),
+    Placing("person", "hat,helmet", (0.15, 0.35), (0.35, 0.65), (0.03, 0.15)),
+    Placing(
+        "person", "baseball bat,backpack,umbrella,suitcase,bucket,baseball", (0.2, 0.6), (-0.2, 1.2), (0.3, 0.9), 2
+    ),
+    Placing("vase,bucket", "flower", (0.5, 1.2), (0.2, 0.8), (0.0, 0.3), 3),
+    Placing("basket,bucket,oven", FOOD + "baseball", (0.25, 0.5), (0.25, 0.75), (0.3, 0.8), 3),
+    Placing(SCREENS, "keyboard,mouse", (0.25, 1.0), (0.3, 1.3), (1.2, 1.5), 2),
+    Placing("tree,house,fence", "bird,leaf,cat,apple", (0.1, 0.3), (0.0, 1.0), (0.0, 0.6), 2),
+    Placing("tree,house,tent", "ladder,fence,bush,person,bench,tree", (0.3, 0.9), (-0.3, 1.3), (0.95, 1.1), 2),
+    Placing("mountain", "tree,cloud,river,bush,sun," + ANIMALS, (0.15, 0.6), (0.0, 1.0), (0.1, 1.6), 3),
+    Placing("river,ocean", "bridge,sailboat,fish,tree", (0.2, 0.8), (0.2, 0.8), (0.1, 0.8)),
+    Placing("bus,car,truck,train,bridge", "person,car,bicycle", (0.2, 0.5), (-0.2, 1.2), (0.3, 1.3), 2),
+)
+
+
+class Practice:
+    """An endless, seeded source of scenes, each a list of objects in drawing order."""
+
+    def __init__(self, scenes: Sequence[Scene], drawings: Iterable[SceneObject], seed: int) -> None:
+        self.random = Random(seed)
+        self.scenes = [scene.objects for scene in scenes]
+        self.in_scenes = _by_label(drawn for objects in self.scenes for drawn in objects)
+        self.alone = _by_label(drawings)
+        known = self.alone.keys() | self.in_scenes.keys()
+        self.placings = [
+            (hosts, guests, placing)
+            for placing in PLACINGS
+            if (hosts := [name for name in placing.hosts.split(",") if name in known])
+            and (guests := [name for name in placing.guests.split(",") if name in known])
+        ]
+        self.labels = [
+            *(drawn.label for objects in self.scenes for drawn in objects),
+            *list(self.alone) * 10,
+            *[name for hosts, guests, _ in self.placings for name in hosts + guests] * 10,
+        ]
+
+    def scene(self) -> list[SceneObject]:
+        kind = self.random.random()
+        objects = self._varied(0 if kind < 0.15 else 0.7) if kind < 0.5 else self._composed()
+        warp = self._warp(0.06)
+        return [SceneObject(tuple(s[:, :2] @ warp for s in drawn.strokes), drawn.label) for drawn in objects]
+
+    def _varied(self, redrawn: float) -> list[SceneObject]:
+        """A real scene with a few objects left out and the share `redrawn` replaced by others of their kind."""
+        real = self.random.choice(self.scenes)
+        objects = [drawn for drawn in real if self.random.random() < 0.9] or list(real)
+        if self.random.random() < 0.25:
+            self.random.shuffle(objects)
+        for i, drawn in enumerate(objects):
+            if self.random.random() < redrawn:
+                left, top, right, bottom = drawn.box
+                sides = np.array([right - left, bottom - top])
+                objects[i] = self._draw(drawn.label, sides.max(), (left + right) / 2, bottom, sides)
+        return objects
+
+    def _composed(self) -> list[SceneObject]:
+        """Objects side by side, some of them with others on, in or against them."""
+        random, uniform = self.random, self.random.uniform
+        objects: list[SceneObject] = []
+        wanted = random.randint(2, 8)
+        while len(objects) < wanted:
+            if self.placings and random.random() < 0.5:
+                hosts, _, _ = chosen = random.choice(self.placings)
+                host = self._apart(random.choice(hosts), uniform(0.5, 1.2), objects)
+                objects += self._furnish(host, chosen)
+            else:
+                label, size = random.choice(self.labels), 0.15 * 5 ** random.random()
+                for _ in range(random.choice([1, 1, 1, 1, 2, 3])):
+                    objects.append(self._apart(label, size * uniform(0.8, 1.2), objects))
+        if random.random() < 0.15:
+            random.shuffle(objects)
+        return objects
+
+    def _furnish(self, host: SceneObject, chosen: tuple[list[str], list[str], Placing]) -> list[SceneObject]:
+        _, guests, placing = chosen
+        uniform = self.random.uniform
+        left, top, right, bottom = host.box
+        objects = [host]
+        for _ in range(self.random.randint(1, placing.most)):
+            size = uniform(*placing.size) * max(right - left, bottom - top)
+            guest = self._draw(self.random.choice(guests), size, 0, 0)
+            places = [
+                (left + uniform(*placing.across) * (right - left), top + uniform(*placing.down) * (bottom - top))
+                for _ in range(4)
+            ]
+            guest = _least_crowded(guest, places, objects[1:])
+            further = [entry for entry in self.placings if guest.label in entry[0]]
+            nested = further and self.random.random() < 0.4
+            objects += self._furnish(guest, self.random.choice(further)) if nested else [guest]
+        if self.random.random() < 0.3:
+            objects += self._furnish(host, self.random.choice([e for e in self.placings if host.label in e[0]]))[1:]
+        return objects
+
+    def _apart(self, label: str | None, size: float, others: Sequence[SceneObject]) -> SceneObject:
+        places = [(self.random.uniform(0, 2), self.random.uniform(size, 1.3)) for _ in range(5)]
+        drawn = self._draw(label, size, 0, 0)
+        if others and self.random.random() < 0.4:  # shoulder to shoulder with the last one
+            left, _, right, bottom = others[-1].box
+            reach = drawn.box.right * self.random.uniform(0.7, 1.6)
+            places = [(x, bottom + self.random.gauss(0, size / 5)) for x in (right + reach, left - reach)]
+        return _least_crowded(drawn, places, others)
+
+    def _draw(self, label: str | None, size: float, x: float, y: float, fill: Stroke | None = None) -> SceneObject:
+        """Someone's drawing of `label`, standing on (x, y), and stretched halfway to the sides `fill`."""
+        alone, in_scenes = self.alone.get(label), self.in_scenes.get(label, [])
+        from_scene = not alone or self.random.random() < min(0.3, len(in_scenes) / 200)
+        strokes = self.random.choice(in_scenes if from_scene or not alone else alone).strokes
+        points = np.concatenate(strokes)[:, :2] @ self._warp(0.12)
+        low, high = points.min(0), points.max(0)
+        sides = high - low + 1e-6
+        scale = size / sides.max()
+        if fill is not None:
+            scale = scale * np.clip(fill / (sides * scale + 1e-9), 0.5, 2) ** 0.7
+        points = (points - ((low[0] + high[0]) / 2, high[1])) * scale + (x, y)
+        ends = np.cumsum([len(stroke) for stroke in strokes]).tolist()
+        return SceneObject(tuple(points[end - len(s) : end] for s, end in zip(strokes, ends, strict=True)), label)
+
+    def _warp(self, strength: float) -> Stroke:
+        """A random mirroring, stretch, shear and turn."""
+        a, b, c, d = (self.random.gauss(0, strength) for _ in range(4))
+        return np.array([[1 + a, b / 2], [c, 1 + d]]) * (self.random.choice([1, 1, -1]), 1)
+
+
+def go_back(sizes: Sequence[int], random: Random) -> list[int]:
+    """Reorder the strokes of objects with `sizes` strokes each, so that up to three of one come after a later object."""
+    ends = np.cumsum(sizes).tolist()
+    order = list(range(ends[-1]))
+    candidates = [i for i, size in enumerate(sizes[:-1]) if size >= 3]
+    if not candidates:
+        return order
+    chosen = random.choice(candidates)
+    count = min(random.choice([1, 1, 2, 3]), sizes[chosen] // 3)
+    start = ends[chosen] - count
+    if random.random() < 0.3:
+        start = random.randint(ends[chosen] - sizes[chosen] + 1, start)
+    end = random.choice(ends[chosen + 1 :])
+    return [*order[:start], *order[start + count : end], *order[start : start + count], *order[end:]]
+
+
+def _by_label(objects: Iterable[SceneObject]) -> Mapping[str | None, list[SceneObject]]:
+    found = defaultdict(list)
+    for drawn in objects:
+        found[drawn.label].append(drawn)
+    return dict(found)
+
+
+def _least_crowded(drawn: SceneObject, places: Sequence[Range], others: Sequence[SceneObject]) -> SceneObject:
+    def covered(place: Range) -> float:
+        (x, y), (left, top, right, bottom) = place, drawn.box
+        return sum(_shared(Box(left + x, top + y, right + x, bottom + y), other.box) for other in others)
+
+    shift = np.array(min(places, key=covered))
+    return SceneObject(tuple(stroke + shift for stroke in drawn.strokes), drawn.label)
+
+
+def _shared(a: Box, b: Box) -> float:
+    return max(min(a.right, b.right) - max(a.left, b.left), 0) * max(min(a.bottom, b.bottom) - max(a.top, b.top), 0)

@@ -1,0 +1,54 @@
+"""The trained grouping network: one ONNX file, whose metadata holds its format and the scenes it learned from."""
+
+import os
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ink.errors import InputError
+from ink.scene import Stroke
+from recognition.grouping.geometry import describe
+
+SHIPPED = Path(__file__).with_name("grouping.onnx")
+FORMAT = "1"
+
+
+class Opinion(NamedTuple):
+    """The outputs of `network.Network` for one window; both are (n, n)."""
+
+    runs: NDArray[np.float32]
+    same: NDArray[np.float32]
+
+
+class Runtime:
+    def __init__(self, path: Path) -> None:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 4
+        data = path.read_bytes()
+        try:
+            self._session = onnxruntime.InferenceSession(data, options, providers=["CPUExecutionProvider"])
+        except Exception as error:  # ONNX Runtime's errors have no common base
+            raise InputError(f"{path} is damaged, or was not made by `sketchweb train-grouping`.") from error
+        metadata = self._session.get_modelmeta().custom_metadata_map
+        if metadata.get("sketchweb_grouping") != FORMAT:
+            raise InputError(f"{path} is not a grouping network of format {FORMAT}, which this release reads.")
+        self.learned_from = frozenset(metadata["learned_from"].split())
+
+    def __call__(self, strokes: Sequence[Stroke]) -> Opinion:
+        inputs = {name: array[None] for name, array in describe(strokes)._asdict().items()}
+        return Opinion(*(output[0] for output in self._session.run(list(Opinion._fields), inputs)))
+
+
+_load = cache(Runtime)
+
+
+def runtime() -> Runtime:
+    """The network that `SKETCHWEB_GROUPING` names, or the shipped one."""
+    return _load(Path(os.environ.get("SKETCHWEB_GROUPING") or SHIPPED))

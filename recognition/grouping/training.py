@@ -1,0 +1,124 @@
+"""Trains the grouping network."""
+
+import logging
+import warnings
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+import onnx
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from tqdm import tqdm
+
+from ink.scene import Stroke
+from recognition.grouping.geometry import PAIR_FEATURES, STROKE_FEATURES, Description, describe
+from recognition.grouping.network import STROKE, Network
+from recognition.grouping.practice import Practice, go_back
+from recognition.grouping.runtime import FORMAT, Opinion
+
+LONGEST = 52  # strokes in a window
+STROKES_PER_BATCH = 400
+LEARNING_RATE = 3e-3
+
+
+class Mark(NamedTuple):
+    stroke: Stroke
+    owner: int
+    category: int
+
+
+def _window(practice: Practice, categories: dict[str | None, int]) -> list[Mark]:
+    """A practice scene, often caught half drawn, and now and then with strokes added to an earlier object."""
+    random, objects = practice.random, practice.scene()
+    marks = [
+        Mark(stroke[::-1] if random.random() < 0.05 else stroke, owner, categories.get(drawn.label, -100))
+        for owner, drawn in enumerate(objects)
+        for stroke in drawn.strokes
+    ]
+    if random.random() < 0.3:
+        marks = [marks[i] for i in go_back([len(drawn.strokes) for drawn in objects], random)]
+    if random.random() < 0.4:
+        marks = marks[: random.randint(1, len(marks))]
+    return marks[-random.randint(LONGEST // 2, LONGEST) :]
+
+
+def _batches(practice: Practice, categories: dict[str | None, int]) -> Iterator[list[Tensor]]:
+    """Windows of like length go together and lose their first strokes, so that none needs padding."""
+    while True:
+        windows = sorted((_window(practice, categories) for _ in range(512)), key=len)
+        batches = []
+        while windows:
+            count = min(STROKES_PER_BATCH // len(windows[0]), 24)
+            batches.append([window[-len(windows[0]) :] for window in windows[:count]])
+            windows = windows[count:]
+        practice.random.shuffle(batches)
+        for batch in batches:
+            columns = [tuple(zip(*window, strict=True)) for window in batch]
+            rows = [(*describe(strokes), owners, labels) for strokes, owners, labels in columns]
+            yield [torch.from_numpy(np.array(column)) for column in zip(*rows, strict=True)]
+
+
+def _run_loss(runs: Tensor, owners: Tensor) -> Tensor:
+    """Minus the log-probability of the true cuts. The sum over all ways to cut is one triangular solve."""
+    n = runs.shape[1]
+    runs = runs.clamp(-40, 12).double()
+    steps = functional.pad(runs.exp().triu(), (1, 0, 0, 1))  # from the cut before stroke i to the one after stroke j
+    identity = torch.eye(n + 1, dtype=torch.float64)
+    total = torch.linalg.solve_triangular(identity - steps, identity[:, n:], upper=True)[:, 0, 0]
+    starts = functional.pad(owners.diff() != 0, (1, 0), value=True)
+    number = starts.cumsum(1)
+    true = starts[:, :, None] & starts.roll(-1, 1)[:, None] & (number[:, :, None] == number[:, None])
+    return (total.log().sum() - runs[true].sum()).float()
+
+
+def fit(practice: Practice, steps: int, seed: int) -> Network:
+    torch.manual_seed(seed)
+    categories = {label: i for i, label in enumerate(practice.alone)}
+    network = Network()
+    naming = nn.Linear(STROKE, len(categories) + 1)  # naming each stroke's object teaches what objects look like
+    parameters = [*network.parameters(), *naming.parameters()]
+    optimiser = torch.optim.AdamW(parameters, LEARNING_RATE, (0.9, 0.98), weight_decay=0.05, fused=True)
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda i: min((i + 1) / 100, 1, 1.5 * (1 - i / steps)))
+    for strokes, pairs, owners, labels in tqdm(
+        islice(_batches(practice, categories), steps), total=steps, disable=None
+    ):
+        with torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported()):
+            runs, same, features = network(strokes, pairs)
+            names = naming(features).float()
+        together = (owners[:, :, None] == owners[:, None]).float()
+        loss = (
+            _run_loss(runs, owners)
+            + functional.binary_cross_entropy_with_logits(same, together, reduction="sum") * 2 / owners.shape[1]
+            + functional.cross_entropy(names.flatten(0, 1), labels.flatten(), reduction="sum") * 0.05
+        )
+        optimiser.zero_grad()
+        (loss / STROKES_PER_BATCH).backward()
+        nn.utils.clip_grad_norm_(parameters, 1)
+        optimiser.step()
+        schedule.step()
+    return network.eval()
+
+
+def export(network: Network, learned_from: Iterable[str]) -> bytes:
+    """Return the file that `runtime.Runtime` opens."""
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    n = torch.export.Dim("n")
+    with warnings.catch_warnings(action="ignore"):
+        program = torch.onnx.export(
+            network,
+            (torch.zeros(1, 5, STROKE_FEATURES), torch.zeros(1, 5, 5, PAIR_FEATURES)),
+            input_names=Description._fields,
+            output_names=Opinion._fields,
+            dynamic_shapes=({1: n}, {1: n, 2: n}),
+            verbose=False,
+        )
+    assert program is not None
+    model = program.model_proto
+    graph = model.graph
+    for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer):
+        del part.metadata_props[:]  # stack traces, with this machine's paths
+    onnx.helper.set_model_props(model, {"sketchweb_grouping": FORMAT, "learned_from": " ".join(sorted(learned_from))})
+    return model.SerializeToString()
