@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import accumulate
 from threading import Lock
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from recognition.reasons import Reason, reason
 from relations.context import Context
 from relations.graph import Graph
 from relations.paper import Paper
-from relations.view import Floats, Indices, Method, Term, View, log_softmax
+from relations.view import Floats, Method, Term, View, softmax
 
 SMALLEST_EFFECT = 0.05  # in log-odds: less is not worth a sentence
 
@@ -34,15 +35,13 @@ class Ranking:
 
 
 class NetworkAlone:
-    uses_embeddings = False
-
     def __init__(self, graph: Graph, categories: Sequence[str]) -> None:
         pass
 
-    def scores(self, view: View, columns: Indices) -> Floats:
-        return view.logits
+    def scores(self, view: View) -> Floats:
+        return view.own_logits()
 
-    def reasons(self, view: View, columns: Indices, row: int, column: int) -> list[Term]:
+    def reasons(self, view: View, row: int, column: int) -> list[Term]:
         return []
 
 
@@ -77,7 +76,7 @@ class Recogniser:
         if not self.categories:
             return results
         for number, view in zip(waiting, self.views([scenes[number] for number in waiting]), strict=True):
-            guesses, alone = self._best(self.scorer.scores(view, self.columns), top), self._best(view.logits, 1)
+            guesses, alone = self._best(self.scorer.scores(view), top), self._best(view.own_logits(), 1)
             for target, ranked, (network,) in zip(view.targets, guesses, alone, strict=True):
                 results[number][target] = Ranking(ranked, network)
         return results
@@ -88,8 +87,8 @@ class Recogniser:
             return []
         # The network has nothing to say about an empty place, so on its own it borrows the default method.
         scorer = _method("context", self.model, self.graph) if self.method == "cnn" else self.scorer
-        view = with_empty_place(self.views([objects])[0], box)
-        return self._best(scorer.scores(view, self.columns)[-1:], top)[0]
+        view = self.views([objects])[0].with_empty_place(box)
+        return self._best(scorer.scores(view)[-1:], top)[0]
 
     def explain(self, objects: Sequence[SceneObject], index: int, label: str) -> list[Reason]:
         """What moved `label` for one object, strongest first. A label that the object already has is set aside."""
@@ -98,39 +97,24 @@ class Recogniser:
         unlabelled = SceneObject(objects[index].strokes)
         view = self.views([[*objects[:index], unlabelled, *objects[index + 1 :]]])[0]
         row = view.targets.tolist().index(index)
-        terms = self.scorer.reasons(view, self.columns, row, self.categories.index(label))
+        terms = self.scorer.reasons(view, row, self.categories.index(label))
         terms = sorted(terms, key=lambda term: -abs(term.effect))
-        return [reason(label, term) for term in terms if abs(term.effect) >= SMALLEST_EFFECT]
+        return [
+            reason(label, self.categories[term.rival], term) for term in terms if abs(term.effect) >= SMALLEST_EFFECT
+        ]
 
     def views(self, scenes: Sequence[Sequence[SceneObject]]) -> list[View]:
         """The scenes as arrays, from one batch through the network."""
-        everything = self.scorer.uses_embeddings
-        seen = self.model.look([o.strokes for objects in scenes for o in objects if everything or o.label is None])
-        views, start = [], 0
-        for objects in scenes:
+        logits = self.model.look([drawn.strokes for objects in scenes for drawn in objects]).logits
+        views = []
+        for objects, end in zip(scenes, accumulate(map(len, scenes)), strict=True):
             labels = [drawn.label for drawn in objects]
-            targets = np.flatnonzero([label is None for label in labels])
-            rows = slice(start, start := start + len(objects if everything else targets))
-            logits = seen.logits[rows][targets] if everything else seen.logits[rows]
-            embeddings = seen.embeddings[rows] if everything else np.zeros((len(objects), 0), np.float32)
             boxes = np.array([drawn.box for drawn in objects]).reshape(-1, 4)
-            views.append(View(boxes, labels, targets, np.ones(len(targets), bool), logits[:, self.columns], embeddings))
+            views.append(View.of(boxes, labels, logits[end - len(objects) : end], self.columns))
         return views
 
     def _best(self, scores: Floats, top: int) -> list[list[Guess]]:
-        probabilities = np.exp(log_softmax(scores))
+        probabilities = softmax(scores)
         order = scores.argmax(1)[:, None] if top == 1 else np.argsort(-scores, axis=1, kind="stable")[:, :top]
         rows = zip(order.tolist(), np.take_along_axis(probabilities, order, 1).tolist(), strict=True)
         return [[Guess(self.categories[column], p) for column, p in zip(*row, strict=True)] for row in rows]
-
-
-def with_empty_place(view: View, box: Box) -> View:
-    """The scene with one more target, which has a box and no ink."""
-    return View(
-        np.vstack([view.boxes, box]),
-        [*view.labels, None],
-        np.append(view.targets, len(view.labels)),
-        np.append(view.inked, False),
-        np.pad(view.logits, ((0, 1), (0, 0))),
-        np.pad(view.embeddings, ((0, 1), (0, 0))),
-    )

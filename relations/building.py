@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ink.errors import InputError
@@ -10,7 +10,7 @@ from ink.reading import read_scenes
 from ink.scene import Scene
 from relations.graph import COCO, RELATIONSHIPS, VISUAL_GENOME, Graph
 from relations.photos import Photos
-from relations.tables import PhotoNames
+from relations.tables import PhotoNames, read_places
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,8 @@ class Inputs:
     coco: Sequence[Path] = ()
     scenes: Sequence[Path] = ()
     names: Sequence[Path] = ()
-    """Tables that extend the shipped table of names."""
+    places: Sequence[Path] = ()
+    """`names` and `places` are tables that extend the shipped ones."""
 
     def __post_init__(self) -> None:
         if not (self.visual_genome or self.coco or self.scenes):
@@ -46,7 +47,7 @@ class Inputs:
 def build(inputs: Inputs, categories: Sequence[str], name: str, like: Graph) -> Graph:
     """A graph over `categories` and the scenes' further labels, with the default method's weights from `like`."""
     names = PhotoNames(inputs.names)
-    start = Graph(name, tuple(categories), {}, like.weights, fitted_on=like.fitted_on, knowledge=like.knowledge)
+    start = Graph(name, tuple(categories), {}, like.weights, frozenset(), like.fitted_on, read_places(inputs.places))
     graph = start.with_scenes(inputs.sketches(), name)
     sources = dict(graph.sources)
     for source, photos in inputs.photos():
@@ -55,7 +56,7 @@ def build(inputs: Inputs, categories: Sequence[str], name: str, like: Graph) -> 
             sources[RELATIONSHIPS] = related
     if not any(len(counts.pairs) for counts in sources.values()):
         raise InputError("No picture holds two objects of known categories, so there is no relation to count.")
-    return Graph(name, graph.categories, sources, like.weights, graph.learned_from, like.fitted_on, like.knowledge)
+    return replace(graph, sources=sources)
 
 
 def commonest_names(inputs: Inputs) -> Counter[str]:

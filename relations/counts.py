@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from relations.spatial import ATTRIBUTES, Boxes, attributes
+from relations.spatial import ATTRIBUTES, CELLS, Boxes, attributes, cells
 from relations.view import Indices
 
 PAIRS_AT_ONCE = 200_000
@@ -38,18 +38,27 @@ class Counts:
     present: Indices  # (categories,): Λ(u)
     pairs: Indices  # (pairs, 2)
     together: Indices  # (pairs,): Λ(u, v)
-    attributes: NDArray[np.float32]  # (pairs, attributes): a picture adds the share of its pairs that have each
+    spatial: NDArray[np.float32]  # (pairs, attributes + cells): a picture adds the share of its pairs that have each
+
+    @property
+    def attributes(self) -> NDArray[np.float32]:
+        return self.spatial[:, : len(ATTRIBUTES)]
+
+    @property
+    def cells(self) -> NDArray[np.float32]:
+        return self.spatial[:, len(ATTRIBUTES) :]
 
     @classmethod
     def of(cls, pictures: int, seen: Instances, pairs: Iterable[tuple[Instances, Instances]], size: int) -> Self:
         """Count `pairs`, which come in batches that do not share a picture, among `size` categories."""
         present = np.bincount(np.unique(seen.picture * size + seen.category) % size, minlength=size)
-        nothing = np.zeros((0, 2), np.int64), np.zeros(0, np.int64), np.zeros((0, len(ATTRIBUTES)), np.float32)
-        total = cls(pictures, present, *nothing)
+        nothing = np.zeros((0, len(ATTRIBUTES) + len(CELLS)), np.float32)
+        total = cls(pictures, present, np.zeros((0, 2), np.int64), np.zeros(0, np.int64), nothing)
         for first, second in pairs:
             keys = (first.picture * size + first.category) * size + second.category
             keys, rows, repeats = np.unique(keys, return_inverse=True, return_counts=True)
-            shares = _sum_rows(rows, attributes(first.box, second.box)) / repeats[:, None]
+            in_cell = np.eye(len(CELLS), dtype=bool)[cells(first.box, second.box)].any(1)
+            shares = _sum_rows(rows, np.hstack([attributes(first.box, second.box), in_cell])) / repeats[:, None]
             found = np.stack([keys // size % size, keys % size], axis=1)
             total = total.plus(cls(0, np.zeros_like(present), found, np.ones_like(keys), shares))
         return total
@@ -63,12 +72,12 @@ class Counts:
             self.widened(size).present + other.present,
             np.stack(np.divmod(keys, size), axis=1),
             np.bincount(rows, np.concatenate([self.together, other.together])).astype(np.int64),
-            _sum_rows(rows, np.concatenate([self.attributes, other.attributes])).astype(np.float32),
+            _sum_rows(rows, np.concatenate([self.spatial, other.spatial])),
         )
 
     def widened(self, size: int) -> Self:
         present = np.pad(self.present, (0, size - len(self.present)))
-        return type(self)(self.pictures, present, self.pairs, self.together, self.attributes)
+        return type(self)(self.pictures, present, self.pairs, self.together, self.spatial)
 
 
 def sharing_a_picture(seen: Instances) -> Iterator[tuple[Instances, Instances]]:

@@ -21,7 +21,7 @@ from relations.spatial import ATTRIBUTES
 
 SHIPPED = Path(__file__).with_name("graph.npz")
 FORMAT = 1
-ARRAYS = ("present", "pairs", "together", "attributes")
+ARRAYS = ("present", "pairs", "together", "spatial")
 
 RELATIONSHIPS, VISUAL_GENOME, COCO, SKETCHES = "relationships", "visual-genome", "coco", "sketches"
 SOURCES = {
@@ -30,7 +30,7 @@ SOURCES = {
     COCO: "COCO images",
     SKETCHES: "sketched scenes",
 }
-"""In `RELATIONSHIPS` a pair is two objects with an annotated relation, as in the paper; elsewhere it shares a picture."""
+"""In `RELATIONSHIPS` a pair has an annotated relation, as in the paper. Elsewhere it only shares a picture."""
 
 USUAL = 0.7  # the paper keeps the attributes that hold this often
 
@@ -66,7 +66,8 @@ class Graph:
     """Fingerprints of the scenes that were counted."""
     fitted_on: frozenset[str] = frozenset()
     """Fingerprints of the scenes that the weights were fitted on."""
-    knowledge: Mapping[str, dict] = field(default_factory=dict)
+    places: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    """For each kind of place, the share of its pictures that are thought to hold each category."""
     _file: bytes | None = field(default=None, init=False, repr=False)
 
     @classmethod
@@ -92,9 +93,7 @@ class Graph:
                 for source, pictures in header["pictures"].items()
             }
         scenes = frozenset(header["learned_from"]), frozenset(header["fitted_on"])
-        return cls(
-            header["name"], tuple(header["categories"]), sources, header["weights"], *scenes, header["knowledge"]
-        )
+        return cls(header["name"], tuple(header["categories"]), sources, header["weights"], *scenes, header["places"])
 
     def to_bytes(self) -> bytes:
         if self._file:
@@ -107,7 +106,7 @@ class Graph:
             "weights": self.weights,
             "learned_from": sorted(self.learned_from),
             "fitted_on": sorted(self.fitted_on),
-            "knowledge": self.knowledge,
+            "places": self.places,
         }
         arrays = {
             f"{name}/{array}": getattr(counts, array) for name, counts in self.sources.items() for array in ARRAYS

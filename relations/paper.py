@@ -1,5 +1,6 @@
 """Zhang et al. 2018, Equations 1 to 5, as published. Categories are columns of the network's probabilities."""
 
+import math
 from collections.abc import Iterable, Sequence
 from functools import reduce
 from itertools import compress
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from relations.counts import Counts
 from relations.graph import RELATIONSHIPS, Graph, usual
 from relations.spatial import ATTRIBUTES, Boxes, attributes
-from relations.view import Floats, Indices, Term, View, log_softmax
+from relations.view import Floats, Indices, Term, View, log_softmax, softmax
 
 FLOOR = 50  # images, in Eq. 1
 BONUS, PENALTY = 1.5, 0.5  # a and b, in Eq. 2
@@ -124,53 +125,53 @@ def _highest(scores: Floats, count: int) -> Indices:
 class Paper:
     """The paper's two algorithms as one method: labelled objects are context, and the others are labelled jointly."""
 
-    uses_embeddings = False
-
     def __init__(self, graph: Graph, categories: Sequence[str], *, spatial: bool = True) -> None:
         self.edges = Edges(graph, categories, spatial=spatial)
 
-    def scores(self, view: View, columns: Indices) -> Floats:
-        """Log scores, one row for each unlabelled object and one column for each of `columns`."""
-        chosen = self._assign(view, columns)
-        scores = log_softmax(view.logits.astype(np.float64))
+    def scores(self, view: View) -> Floats:
+        """An empty place has equal probabilities, which leaves the context factor, as the paper's section 7 asks."""
+        scores = log_softmax(view.own_logits().astype(np.float64))
+        chosen = self._assign(view)
         for row, target in enumerate(view.targets):
-            others = np.arange(len(chosen)) != target
-            psi = self.edges.compatibility(view.boxes[target], columns, view.boxes[others], chosen[others])
-            scores[row] += np.log(support(psi))  # Eq. 4
-            if (
-                len(view.targets) > 1 and view.inked[row]
-            ):  # Eq. 5 ranks nothing: its choice changes places with the best of Eq. 4
-                best, winner = scores[row].argmax(), np.flatnonzero(columns == chosen[target])[0]
+            scores[row] += np.log(support(self._psi(view, target, chosen)))  # Eq. 4
+            if chosen[target] in view.columns:  # Eq. 5 ranks nothing: its choice changes places with Eq. 4's best
+                best, winner = scores[row].argmax(), view.columns.searchsorted(chosen[target])
                 scores[row, [best, winner]] = scores[row, winner], scores[row, best] + 1e-9
         return scores
 
-    def reasons(self, view: View, columns: Indices, row: int, column: int) -> list[Term]:
-        """The log of Eq. 4's factor over λ, shared among the neighbours in proportion to their ψ."""
-        target, category, chosen = view.targets[row], columns[column], self._assign(view, columns)
-        others = np.flatnonzero(np.arange(len(chosen)) != target)
-        held = attributes(view.boxes[target], view.boxes[others])
-        psi = self.edges.psi(held, category, chosen[others])
-        lift, terms = np.log(support(psi) / LAMBDA), []
-        for place in np.flatnonzero(psi):
-            other, expected = int(others[place]), self.edges.usual[category, chosen[others[place]]]
-            met, unmet = (tuple(compress(ATTRIBUTES, expected & side)) for side in (held[place], ~held[place]))
-            effect = float(lift * psi[place] / psi.sum())
-            terms.append(Term("relation", effect, other, self.edges.categories[chosen[other]], met, unmet))
+    def reasons(self, view: View, row: int, column: int) -> list[Term]:
+        """How Eq. 4 changes when each neighbour in turn is left out."""
+        target, chosen = view.targets[row], self._assign(view)
+        psi = self._psi(view, target, chosen)
+        factor = np.log(support(psi))
+        scores, terms = view.own_logits()[row] + factor, []
+        for other in np.flatnonzero(psi.any(0)).tolist():
+            term = Term.between(scores, scores - factor + np.log(support(np.delete(psi, other, 1))), column)
+            expected = self.edges.usual[view.columns[column], chosen[other]]
+            held = attributes(view.boxes[target], view.boxes[other])
+            met, unmet = (tuple(compress(ATTRIBUTES, expected & side)) for side in (held, ~held))
+            name = self.edges.categories[chosen[other]]
+            terms.append(term._replace(kind="relation", neighbour=other, name=name, met=met, unmet=unmet))
         return terms
 
-    def _assign(self, view: View, columns: Indices) -> Indices:
-        """Every object's category: its label, or what co-classification gives it."""
+    def _psi(self, view: View, target: int, chosen: Indices) -> Floats:
+        psi = self.edges.compatibility(view.boxes[target], view.columns, view.boxes, chosen)
+        psi[:, target] = 0
+        return psi
+
+    def _assign(self, view: View) -> Indices:
+        """Every object's label or, where several are unlabelled, what co-classification gives them."""
         chosen = self.edges.numbers(label or "" for label in view.labels)
-        inked = np.flatnonzero(view.inked)
-        if len(view.targets) < 2 or not len(inked):
+        rows = np.flatnonzero(view.inked[view.targets])
+        if len(view.targets) < 2 or not len(rows):
             return chosen
         known = np.array([label is not None for label in view.labels])
-        probabilities = np.exp(log_softmax(view.logits.astype(np.float64)))
-        for rows in np.array_split(inked, -(-len(inked) // JOINTLY)):
-            targets, top = view.targets[rows], np.argsort(-probabilities[rows], axis=1, kind="stable")[:, :CANDIDATES]
-            context = view.boxes[known], chosen[known]
-            boxes, candidates = view.boxes[targets], columns[top]
+        context = view.boxes[known], chosen[known]
+        probabilities = softmax(view.own_logits().astype(np.float64))
+        for run in np.array_split(rows, math.ceil(len(rows) / JOINTLY)):
+            top = np.argsort(-probabilities[run], axis=1, kind="stable")[:, :CANDIDATES]
+            boxes, candidates = view.boxes[view.targets[run]], view.columns[top]
             given = np.array([self.edges.compatibility(*one, *context) for one in zip(boxes, candidates, strict=True)])
-            search = Assignments(self.edges, boxes, candidates, np.take_along_axis(probabilities[rows], top, 1), given)
-            chosen[targets] = candidates[np.arange(len(rows)), search.best()]
+            search = Assignments(self.edges, boxes, candidates, np.take_along_axis(probabilities[run], top, 1), given)
+            chosen[view.targets[run]] = candidates[np.arange(len(run)), search.best()]
         return chosen

@@ -1,4 +1,7 @@
-"""The paper's discrete spatial attributes (its section 4.2). They ignore where a pair lies and how large it is."""
+"""How one box lies and measures against another, wherever the pair is and however large.
+
+The attributes are the paper's (its section 4.2). The default method uses finer cells: a position and a size.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,19 +9,24 @@ from numpy.typing import NDArray
 Boxes = NDArray[np.float64]
 """Left, top, right and bottom along the last axis; y points down."""
 
-FACETS = (
-    ("above", "below"),
-    ("near", "far"),
-    ("wider", "narrower"),
-    ("taller", "shorter"),
-    ("full overlap", "partial overlap", "no overlap"),
+ATTRIBUTES = (
+    *("above", "below", "near", "far", "wider", "narrower", "taller", "shorter"),
+    *("full overlap", "partial overlap", "no overlap"),
 )
-ATTRIBUTES = tuple(attribute for facet in FACETS for attribute in facet)
 
 NEAR = 0.5  # centres at most this share of the two diagonals' sum apart: the boxes' circumcircles touch
 FULL_OVERLAP = 0.9  # of the smaller box's area
 NO_OVERLAP = 0.05
 TIE = 1e-6  # of the pair's size; rounding errors must not decide between equals
+
+# Five heights, each in line with the other box and then to one side of it; then five sizes.
+CELLS = (
+    *("above", "above", "on", "beside", "in front of", "beside", "low in front of", "beside", "below", "below"),
+    *("much smaller than", "smaller than", "about the size of", "larger than", "much larger than"),
+)
+POSITIONS, SIZES = slice(0, 10), slice(10, 15)
+HEIGHT_STEPS = np.array([-1, -0.3, 0.3, 1]) * (1 - TIE)  # between centres; at 1 the boxes just touch
+SIZE_STEPS = np.exp([-1.2, -0.4, 0.4, 1.2])  # the ratio of the diagonals
 
 
 def attributes(first: Boxes, second: Boxes) -> NDArray[np.bool_]:
@@ -38,6 +46,15 @@ def attributes(first: Boxes, second: Boxes) -> NDArray[np.bool_]:
     down, wider, taller = offset[..., 1], size[..., 0] - other[..., 0], size[..., 1] - other[..., 1]
     sized = (wider > tie, wider < -tie, taller > tie, taller < -tie)
     return np.stack((down < -tie, down > tie, near, ~near, *sized, full, ~(full | none), none), axis=-1)
+
+
+def cells(first: Boxes, second: Boxes) -> NDArray[np.int64]:
+    """The position and the size of `first` against `second`, as two indices into `CELLS` along the last axis."""
+    size, other = first[..., 2:] - first[..., :2], second[..., 2:] - second[..., :2]
+    offset = (2 * (first[..., :2] - second[..., :2]) + size - other) / (size + other + 1e-100)
+    position = 2 * HEIGHT_STEPS.searchsorted(offset[..., 1]) + (np.abs(offset[..., 0]) > HEIGHT_STEPS[-1])
+    ratio = (_length(size) + 1e-100) / (_length(other) + 1e-100)
+    return np.stack((position, SIZES.start + SIZE_STEPS.searchsorted(ratio)), axis=-1)
 
 
 def _length(vectors: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -5,20 +5,23 @@ from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 
 from ink.errors import InputError
-from ink.names import normalise
+from ink.names import normalise, parse_list
+from ink.text import read_text
 
 NAMES = Path(__file__).with_name("names.csv")
+PLACES = Path(__file__).with_name("places.csv")
+HOW_OFTEN = {"sometimes": 0.06, "often": 0.22, "usually": 0.5}
 
 
 class PhotoNames:
     """Which category a name in a photo annotation stands for. Rows of later tables replace those of earlier ones."""
 
     def __init__(self, extra: Sequence[Path] = ()) -> None:
-        rows = (row for path in (NAMES, *extra) for _, row in _rows(path, ("name", "category")))
+        rows = (row for path in (NAMES, *extra) for row in _rows(path, ("name", "category")))
         self.table = {normalise(row["name"]): normalise(row["category"]) for row in rows}
 
     def category(self, name: str, known: Container[str] = ()) -> str:
-        """The table's answer for the name or its singular, else the form that is `known`. Empty: the name is dropped."""
+        """The table's answer for the name or its singular, else the form that is `known`. Empty: drop it."""
         name = normalise(name)
         forms = [name.removesuffix("s"), name.removesuffix("es"), name.removesuffix("ies") + "y"]
         singulars = forms if name.endswith("s") and not name.endswith("ss") else []
@@ -28,17 +31,21 @@ class PhotoNames:
         return next((form for form in (*singulars, name) if form in known), name)
 
 
-def _rows(path: Path, columns: Sequence[str]) -> Iterator[tuple[str, dict[str, str]]]:
-    """Each row that is not blank, with its place for messages."""
-    try:
-        lines = path.read_text("utf-8-sig").splitlines()
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text. In Excel, save it as CSV UTF-8.") from error
-    kept = [(number, line) for number, line in enumerate(lines, 1) if line.strip(' ,;"')[:1] not in "#"]
-    delimiter = ";" if kept and ";" in kept[0][1] else ","
-    header, *rows = list(csv.reader((line for _, line in kept), delimiter=delimiter)) or [[]]
+def read_places(extra: Sequence[Path] = ()) -> dict[str, dict[str, float]]:
+    """For each kind of place, how often its pictures hold each category. Later rows replace earlier ones."""
+    rows = (row for path in (PLACES, *extra) for row in _rows(path, ("place", *HOW_OFTEN)))
+    places = {
+        row["place"].strip(): {name: share for word, share in HOW_OFTEN.items() for name in parse_list(row[word])}
+        for row in rows
+    }
+    return {place: shares for place, shares in places.items() if shares}
+
+
+def _rows(path: Path, columns: Sequence[str]) -> Iterator[dict[str, str]]:
+    with path.open("rb") as file:
+        lines = [line for line in read_text(str(path), file).splitlines() if line.strip(' ,;"')[:1] not in "#"]
+    header, *rows = csv.reader(lines or [""], delimiter=";" if lines and ";" in lines[0] else ",")
     header = [name.strip().lower() for name in header]
     if not set(columns) <= set(header):
-        raise InputError(f"{path}: the first row must name the columns {', '.join(columns)}.")
-    for (number, _), row in zip(kept[1:], rows, strict=False):
-        yield f"{path}, line {number}", dict.fromkeys(columns, "") | dict(zip(header, row, strict=False))
+        raise InputError(f"{path}: the first row must name the columns {', '.join(columns)}")
+    return (dict.fromkeys(columns, "") | dict(zip(header, row, strict=False)) for row in rows)

@@ -13,39 +13,70 @@ Indices = NDArray[np.int64]
 
 
 class View(NamedTuple):
-    """A scene as arrays. The targets are its objects without a label; a target without ink asks for a suggestion."""
+    """A scene as arrays, in drawing order. The targets are its objects without a label."""
 
     boxes: Boxes  # (objects, 4)
     labels: Sequence[str | None]  # (objects,)
-    targets: Indices  # (targets,)
-    inked: NDArray[np.bool_]  # (targets,)
-    logits: Floats  # (targets, vocabulary); zero without ink
-    embeddings: Floats  # (objects, features); zero without ink
+    logits: Floats  # (objects, the model's categories)
+    inked: NDArray[np.bool_]  # (objects,)
+    targets: Indices
+    columns: Indices  # the vocabulary among the model's categories, ascending
+
+    @classmethod
+    def of(cls, boxes: Boxes, labels: Sequence[str | None], logits: Floats, columns: Indices) -> "View":
+        targets = np.array([number for number, label in enumerate(labels) if label is None], np.int64)
+        return cls(boxes, labels, logits, np.ones(len(labels), bool), targets, columns)
+
+    def with_empty_place(self, box: Sequence[float]) -> "View":
+        """The scene with one more target, which has a box and no ink."""
+        logits = np.pad(self.logits, ((0, 1), (0, 0)))
+        view = View.of(np.vstack([self.boxes, box]), [*self.labels, None], logits, self.columns)
+        return view._replace(inked=np.append(self.inked, False))
+
+    def own_logits(self) -> Floats:
+        """The network's scores, (targets, vocabulary)."""
+        return self.logits[self.targets].take(self.columns, axis=1)
 
 
 class Term(NamedTuple):
-    """One part of a category's score."""
+    """What one part of the score did for one category."""
 
-    kind: str
     effect: float
+    """The category's log-odds with the part, less those without."""
+    own: float
+    """What the part added to the category's own score. It may have added more, or less, to a rival's."""
+    rival: int
+    """The other category of the vocabulary whose probability the part changed most in the opposite direction."""
+    kind: str = ""
     neighbour: int | None = None
     name: str = ""
-    """The neighbour's category, given or guessed, or whatever else the term is about."""
+    """The neighbour's category, given or guessed."""
     met: tuple[str, ...] = ()
-    """Attributes that are expected of the pair and hold."""
+    """What holds of the pair and is expected of it."""
     unmet: tuple[str, ...] = ()
+
+    @classmethod
+    def between(cls, scores: Floats, without: Floats, column: int) -> "Term":
+        if len(scores) == 1:
+            return cls(0, 0, column)
+        rest = np.arange(len(scores)) != column
+        now, before = (row[column] - np.logaddexp.reduce(row[rest]) for row in (scores, without))
+        lost = np.sign(now - before) * (softmax(without) - softmax(scores))
+        rival = int(np.where(rest, lost, -np.inf).argmax())
+        return cls(float(now - before), float(scores[column] - without[column]), rival)
 
 
 class Method(Protocol):
-    """`columns` picks the vocabulary from the model's categories."""
-
-    uses_embeddings: bool
-
-    def scores(self, view: View, columns: Indices) -> Floats:
+    def scores(self, view: View) -> Floats:
         """Log scores, (targets, vocabulary), each row up to a constant."""
 
-    def reasons(self, view: View, columns: Indices, row: int, column: int) -> list[Term]:
-        """What context added to one entry of `scores`."""
+    def reasons(self, view: View, row: int, column: int) -> list[Term]:
+        """What context did for one entry of `scores`."""
+
+
+def softmax(scores: Floats) -> Floats:
+    powers = np.exp(scores - scores.max(-1, keepdims=True))
+    return powers / powers.sum(-1, keepdims=True)
 
 
 def log_softmax(scores: Floats) -> Floats:
