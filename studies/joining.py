@@ -46,20 +46,23 @@ def join(
     *,
     protocol: Protocol | None = None,
     invited: Participant | None = None,
+    holder: str | None = None,
 ) -> Participant:
     """Records consent to `protocol` (the newest by default) and starts the participant.
 
     Where the protocol has no questions and no practice, `participant.scene` is then their first open scene. A session
-    may draw there once it holds `participant.holder`.
+    may draw there once it holds `participant.holder`. Joining again with the same `holder` returns the same person.
     """
     study = lock(study)
+    if holder and (again := study.participants.filter(holder=holder).first()):
+        return again
     recruitment = dict(recruitment or {})
     places.release_idle(study)
     check_admission(study, recruitment, invited)
     if invited:
         spend_link(invited)
     participant = invited or Participant(study=study)
-    participant.study = study
+    participant.study, participant.holder = study, holder or participant.holder
     participant.recruitment, participant.recruitment_key = recruitment, recruitment_key(recruitment)
     participant.split = next_split(study)
     return _start(participant, protocol or study.protocol(), places.holders(study))

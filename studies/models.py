@@ -296,7 +296,7 @@ class Job(models.Model):
     model = models.ForeignKey(Asset, models.PROTECT, related_name="+", help_text="What is scored, or learned on.")
     graph = models.ForeignKey(Asset, models.PROTECT, related_name="+")
 
-    figures = models.JSONField(default=dict, blank=True)
+    figures = models.JSONField(default=list, blank=True, help_text="Accuracy before and after learning.")
     files = models.BinaryField(default=b"", help_text="The report, zipped.")
     new_model = models.ForeignKey(Asset, models.PROTECT, null=True, blank=True, related_name="+")
     new_graph = models.ForeignKey(Asset, models.PROTECT, null=True, blank=True, related_name="+")

@@ -3,8 +3,9 @@
 import random
 from collections import Counter
 from datetime import timedelta
+from typing import Any
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Case, CharField, Count, Q, QuerySet, Value, When
 from django.utils import timezone
 
 from studies.models import Entry, Participant, Protocol, Study
@@ -23,6 +24,12 @@ def quiet(study: Study) -> QuerySet[Participant]:
 def release_idle(study: Study) -> None:
     """Call before handing anything out, so that one who comes back has to ask for their place again."""
     quiet(study).update(status=Status.IDLE)
+
+
+def with_standing(study: Study) -> QuerySet[Any]:
+    """Participants with `standing`: their status, counting those who are quiet as idle already."""
+    idle = When(pk__in=quiet(study), then=Value(Status.IDLE.value))
+    return study.participants.annotate(standing=Case(idle, default="status", output_field=CharField()))
 
 
 def holders(study: Study) -> QuerySet[Participant]:

@@ -6,6 +6,7 @@ an old tab is harmless.
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
@@ -44,6 +45,27 @@ def group_of(participant: Participant) -> dict[str, Any]:
 
 def done_in_group(participant: Participant) -> int:
     return participant.entries.filter(group=group_of(participant)["name"], scene__submitted_at__isnull=False).count()
+
+
+@dataclass(frozen=True)
+class Whereabouts:
+    group: dict[str, Any]
+    done: int
+    """Scenes submitted in that group."""
+    steps: int
+    steps_in_all: int
+    """Only the scenes that are required count as steps."""
+
+    @property
+    def title(self) -> str:
+        return self.group["name"].replace("-", " ")
+
+
+def whereabouts(participant: Participant) -> Whereabouts:
+    protocol, group, done = participant.rules, group_of(participant), done_in_group(participant)
+    required = [protocol.groups[index]["fewest"] for index in participant.order]
+    in_all = min(group["most"], len(group["categories"])) if protocol.prompted else sum(required)
+    return Whereabouts(group, done, sum(required[: participant.position]) + min(done, group["fewest"]), in_all)
 
 
 def answer(participant: Participant, answers: dict[str, str]) -> Participant:

@@ -1,14 +1,16 @@
 """Create a study, and change its protocol by adding versions."""
 
+from contextlib import suppress
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import ProtectedError, Q
 from django.utils.text import slugify
 
 from scenes import assets
-from scenes.models import Asset
-from studies.models import Protocol, Study
+from scenes.models import Asset, Scene
+from studies.models import Participant, Protocol, Study
 from studies.presets import PRESETS
 
 RULES = (
@@ -54,6 +56,19 @@ def revise(study: Study, **changes: Any) -> Protocol:
     return Protocol.objects.create(study=study, version=current.version + 1, **(rules | changes))
 
 
+@transaction.atomic
+def delete_study(study: Study) -> None:
+    """With its drawings, its previews, and the models and graphs that it learned unless something else uses them."""
+    learned = Asset.objects.filter(Q(pk__in=study.jobs.values("new_model")) | Q(pk__in=study.jobs.values("new_graph")))
+    spare = list(learned.filter(bundled=False, activated_at=None))
+    Scene.objects.filter(entry__study=study).delete()
+    Participant.objects.filter(study=None, protocol__study=study).delete()
+    study.delete()
+    for asset in spare:
+        with suppress(ProtectedError):
+            asset.delete()
+
+
 def rules_of(protocol: Protocol) -> dict[str, Any]:
     return {name: getattr(protocol, name) for name in RULES}
 
@@ -62,6 +77,8 @@ def minutes(protocol: Protocol) -> tuple[int, int]:
     """How long taking part takes, for the fewest scenes and for the most."""
     each = PACE["prompt"] if protocol.prompted else PACE["scene"] + PACE["object"] * protocol.min_objects
     fewest, most = (sum(group[end] for group in protocol.groups) for end in ("fewest", "most"))
+    if protocol.prompted:
+        fewest = most = min(most, len(protocol.groups[0]["categories"]))
     return -(-(PACE["start"] + fewest * each) // 60), -(-(PACE["start"] + most * each) // 60)
 
 

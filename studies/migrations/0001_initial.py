@@ -103,7 +103,7 @@ class Migration(migrations.Migration):
                 ('message', models.TextField(blank=True, help_text='The progress so far, or why it failed.')),
                 ('created_at', models.DateTimeField(auto_now_add=True)),
                 ('finished_at', models.DateTimeField(blank=True, null=True)),
-                ('figures', models.JSONField(blank=True, default=dict)),
+                ('figures', models.JSONField(blank=True, default=list, help_text='Accuracy before and after learning.')),
                 ('files', models.BinaryField(default=b'', help_text='The report, zipped.')),
                 ('graph', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='scenes.asset')),
                 ('model', models.ForeignKey(help_text='What is scored, or learned on.', on_delete=django.db.models.deletion.PROTECT, related_name='+', to='scenes.asset')),

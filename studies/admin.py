@@ -1,0 +1,48 @@
+"""Studies in the Django admin. What follows from decisions, and what participants consented to, cannot be edited."""
+
+from django.contrib import admin
+
+from scenes.admin import MadeElsewhere, Unchangeable
+from studies.models import Decision, Entry, Job, Participant, Protocol, Study
+
+
+@admin.register(Study)
+class StudyAdmin(MadeElsewhere):
+    list_display = ("name", "slug", "owner", "is_open", "created_at")
+    search_fields = ("name", "slug")
+
+
+@admin.register(Protocol)
+class ProtocolAdmin(Unchangeable):
+    list_display = ("__str__", "study", "kind", "live_labels", "method", "created_at")
+    list_filter = ("study",)
+
+
+@admin.register(Participant)
+class ParticipantAdmin(MadeElsewhere):
+    list_display = ("__str__", "study", "status", "discarded", "consented_at", "approved_at")
+    list_filter = ("status", "study")
+    list_select_related = ("study",)
+    search_fields = ("pseudonym", "recruitment_key", "note")
+    readonly_fields = tuple(
+        field.name for field in Participant._meta.fields if field.editable and field.name not in ("note", "approved_at")
+    )
+
+
+@admin.register(Entry)
+class EntryAdmin(Unchangeable):
+    list_display = ("name", "study", "participant", "group", "status", "split", "submitted_at")
+    list_filter = ("status", "study")
+    list_select_related = ("study", "participant")
+    search_fields = ("name",)
+
+
+@admin.register(Decision)
+class DecisionAdmin(Unchangeable):
+    list_display = ("__str__", "entry", "participant", "made_by", "made_at", "undone_at")
+    list_select_related = ("entry", "participant", "made_by")
+
+
+@admin.register(Job)
+class JobAdmin(Unchangeable):
+    list_display = ("__str__", "study", "state", "created_at", "finished_at")
