@@ -11,6 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Self, TypeVar
 
+import django
 import psutil
 import psycopg2
 
@@ -61,6 +62,16 @@ class Stack:
     @property
     def log(self) -> str:
         return self.log_file.read_text()
+
+    def attach(self) -> None:
+        """Set Django up in this process, on the stack's database."""
+        os.environ.update(self.environment, DJANGO_SETTINGS_MODULE="sketchweb.settings")
+        django.setup()
+
+    def settle(self) -> None:
+        """Wait until the background worker, which starts last, has finished loading."""
+        worker = self.process("background worker")
+        wait_for(lambda: worker.cpu_percent(0.5) < 5 and worker.status() == psutil.STATUS_SLEEPING)
 
     def healthy(self) -> bool:
         return healthy(self.url.removeprefix("http://"))

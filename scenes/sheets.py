@@ -148,11 +148,13 @@ def read(scene_ids: Sequence[UUID]) -> list[Sheet]:
 
 
 def recogniser(model: str | None, graph: str | None, method: str, vocabulary: tuple[str, ...] | None) -> Recogniser:
-    return _recogniser(model or _default(Asset.Kind.MODEL), graph or _default(Asset.Kind.GRAPH), method, vocabulary)
+    return _recogniser(
+        model or default_digest(Asset.Kind.MODEL), graph or default_digest(Asset.Kind.GRAPH), method, vocabulary
+    )
 
 
 @cached(TTLCache(maxsize=2, ttl=1))
-def _default(kind: str) -> str:
+def default_digest(kind: str) -> str:
     return assets.default(kind).digest
 
 

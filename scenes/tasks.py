@@ -14,8 +14,9 @@ import numpy as np
 import redis
 from celery import Task, shared_task
 from celery.signals import task_prerun
-from django.db import InterfaceError, OperationalError, connection
+from django.db import Error, connection
 
+from ink.errors import InputError
 from ink.scene import SceneObject
 from recognition.recogniser import Recogniser
 from scenes import broker, labelling, questions, sheets
@@ -54,7 +55,7 @@ def label_waiting() -> None:
         broker.answer_call()
         if labelling.label_waiting():
             call_worker()
-    except (OperationalError, InterfaceError, *BROKER_ERRORS) as error:
+    except (Error, InputError, *BROKER_ERRORS) as error:  # a server is down, or the first migration is under way
         log.warning("Labels are paused: %s", str(error).partition("\n")[0])
         connection.close()
 

@@ -51,12 +51,8 @@ class Supervisor:
             self.record.unlink(missing_ok=True)
 
     def start(self, service: Service) -> int:
-        # In its own session a child does not see Ctrl-C, so the database outlives those who use it.
-        process = psutil.Popen(
-            service.command,
-            stdin=subprocess.DEVNULL,
-            start_new_session=True,
-        )
+        # In its own process group a child does not see Ctrl-C, so the database outlives those who use it.
+        process = psutil.Popen(service.command, stdin=subprocess.DEVNULL, process_group=0)
         self.running[service.name] = service, process
         if self.record:
             entries = {

@@ -1,5 +1,6 @@
 """What all of Sketchweb's commands share."""
 
+import sys
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
@@ -17,6 +18,12 @@ class Command(BaseCommand):
         *("--version", "--verbosity", "--settings", "--pythonpath"),
         *("--traceback", "--no-color", "--force-color"),
     }
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        try:
+            super().run_from_argv([*argv[:2], "--traceback", *argv[2:]])  # which makes Django pass the error on
+        except CommandError as error:
+            sys.exit(str(error))
 
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:

@@ -1,12 +1,10 @@
 """`sketchweb web`: Daphne alone."""
 
-import gc
 from argparse import ArgumentParser
 from typing import Any
 
 from django.conf import settings
 
-from ink import limits
 from sketchweb.launcher import parts
 from sketchweb.management import base
 
@@ -19,10 +17,8 @@ class Command(base.Command):
         parts.add_address_arguments(parser)
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
-        from daphne.endpoints import build_endpoint_description_strings
-        from daphne.server import Server
-
         from sketchweb.launcher import database
+        from sketchweb.server import serve
 
         settings.PLACES.prepare()
         settings.SECRET_KEY = settings.PLACES.secret()
@@ -31,16 +27,4 @@ class Command(base.Command):
             settings.ALLOWED_HOSTS = ["*"]  # a lab's machine goes by many names
         port = parts.free_port(host, port)
         database.prepare()
-
-        from sketchweb.asgi import application
-
-        gc.freeze()  # full collections would otherwise walk every imported module, and stall all sockets
-        Server(
-            application,
-            endpoints=build_endpoint_description_strings(host=host, port=port),
-            websocket_max_message_size=limits.MESSAGE_BYTES,
-            websocket_max_frame_size=limits.MESSAGE_BYTES,
-            websocket_handshake_timeout=30,
-            proxy_forwarded_address_header="X-Forwarded-For" if settings.PUBLIC_URL else None,
-            verbosity=0,
-        ).run()
+        serve(host, port)

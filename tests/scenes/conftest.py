@@ -1,0 +1,34 @@
+import msgspec
+import pytest
+
+from scenes import edits, sheets
+from scenes.changes import Changes
+from scenes.models import Scene
+from tests.sockets import stroke
+
+
+class Editor:
+    """Edits one scene directly, as one client."""
+
+    def __init__(self, **rules):
+        self.scene, self.seq = Scene.objects.create(**rules), 0
+
+    def next(self, *changes):
+        self.seq += 1
+        return edits.Edit(self.scene.pk, "c", self.seq, msgspec.convert(changes, Changes))
+
+    def __call__(self, *changes):
+        [outcome] = edits.commit([self.next(*changes)])
+        self.scene.refresh_from_db()
+        return outcome
+
+    def draw(self, key, strokes, label=None):
+        assert self(*(stroke(f"{key}-{n}", points, key) for n, points in enumerate(strokes))).type == "ack"
+        if label:
+            assert self({"op": "label", "object": key, "label": label}).type == "ack"
+
+
+@pytest.fixture
+def editor(committing_db):
+    sheets.default_digest.cache_clear()
+    return Editor

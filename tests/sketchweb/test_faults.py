@@ -1,0 +1,78 @@
+"""Parts of a running Sketchweb are killed while people draw."""
+
+import json
+import socket
+from contextlib import suppress
+
+import pytest
+from websockets.exceptions import ConnectionClosed
+from websockets.frames import Frame, Opcode
+
+from benchmarks.stack import Stack, wait_for
+from tests.sockets import Pen, Visitor, stroke
+
+
+@pytest.fixture(scope="module")
+def victim(tmp_path_factory):
+    with Stack(tmp_path_factory.mktemp("victim")) as stack:
+        yield stack
+
+
+def scribble(pens, count):
+    """Send without waiting, and keep whatever cannot be sent."""
+    for _ in range(count):
+        for pen in pens:
+            edit = pen.queue(stroke(f"s{pen.seq}", [(pen.seq, 0), (40, pen.seq)]))
+            with suppress(ConnectionClosed):
+                pen.send(**edit)
+
+
+def assert_stored_once_and_in_order(stack, pens):
+    for pen in pens:
+        pen.settle()
+        stored = stack.sql("SELECT key FROM scenes_stroke WHERE scene_id = %s ORDER BY number", pen.scene_id)
+        assert [key for (key,) in stored] == [f"s{number}" for number in range(pen.seq)]
+        assert len(pen.labels["objects"][0]["strokes"]) == pen.seq
+        pen.close()
+
+
+@pytest.mark.parametrize("part", ["live worker", "broker", "web server", "database"])
+def test_a_killed_part_comes_back_and_nothing_is_lost(victim, part):
+    owner = Visitor(victim.url, victim.link)
+    pens = [Pen(owner) for _ in range(3)]
+    scribble(pens, 10)
+    pens[0].hear("ack")
+    killed = victim.process(part)
+    killed.kill()
+    scribble(pens, 10)
+    wait_for(lambda: not killed.is_running() and victim.healthy())
+    scribble(pens, 3)
+    assert_stored_once_and_in_order(victim, pens)
+
+
+def test_a_link_cut_in_mid_message_loses_nothing(victim):
+    pen = Pen(Visitor(victim.url, victim.link))
+    scribble([pen], 3)
+    frame = Frame(Opcode.TEXT, json.dumps(pen.queue(stroke("s3"))).encode()).serialize(mask=True)
+    pen.socket.socket.sendall(frame[: len(frame) // 2])
+    pen.socket.socket.shutdown(socket.SHUT_RDWR)
+    assert_stored_once_and_in_order(victim, [pen])
+
+
+def test_without_a_worker_saving_goes_on_and_health_fails(victim):
+    pen, worker = Pen(Visitor(victim.url, victim.link)), victim.process("live worker")
+
+    def state():
+        pen.send(type="ping")
+        return pen.hear("pong")["labels"]
+
+    worker.suspend()
+    try:
+        wait_for(lambda: state() == "paused")
+        assert not victim.healthy()
+        assert pen.edit(stroke("s0"))["type"] == "ack"
+    finally:
+        worker.resume()
+    assert pen.labelled()[0]["strokes"] == ["s0"]
+    wait_for(lambda: state() == "live" and victim.healthy())
+    pen.close()
