@@ -13,13 +13,13 @@ OBJECTS_AT_ONCE = 512
 HEADER = b"scene_id,object,strokes,rank,label,probability\n"
 
 
-def batches(scenes: Iterable[Scene]) -> Iterator[list[Scene]]:
+def batches(scenes: Iterable[Scene], objects: int = OBJECTS_AT_ONCE) -> Iterator[list[Scene]]:
     batch: list[Scene] = []
     size = 0
     for scene in scenes:
         batch.append(scene)
         size += len(scene.objects) + len(scene.loose) or 1
-        if size >= OBJECTS_AT_ONCE:
+        if size >= objects:
             yield batch
             batch, size = [], 0
     if batch:
