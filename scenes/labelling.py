@@ -72,6 +72,12 @@ def described(guesses: Iterable[Guess]) -> list[dict[str, Any]]:
     return [{"label": guess.label, "probability": round(float(guess.probability), 4)} for guess in guesses]
 
 
+def ranked(ranking: Ranking | None) -> dict[str, Any]:
+    if ranking is None:
+        return {"ranking": [], "network": None}
+    return {"ranking": described(ranking.guesses), "network": described([ranking.network])[0]}
+
+
 def _label_each_that_can_be(scene_ids: Sequence[UUID]) -> bool:
     try:
         return _label(scene_ids)
@@ -93,7 +99,7 @@ def _label(scene_ids: Sequence[UUID]) -> bool:
     rows = []
     for recogniser, batch in batches.items():
         rankings = recogniser.rank([[part.drawn for part in work.parts] for work in batch])
-        done = [(work, _prediction(work, ranked, recogniser)) for work, ranked in zip(batch, rankings, strict=True)]
+        done = [(work, _prediction(work, own, recogniser)) for work, own in zip(batch, rankings, strict=True)]
         broker.push_labels(
             (work.sheet.id, work.sheet.revision, labels_message(row, shown=work.sheet.live_labels))
             for work, row in done
@@ -110,14 +116,9 @@ def _label(scene_ids: Sequence[UUID]) -> bool:
 
 def _prediction(work: _Work, rankings: Sequence[Ranking | None], recogniser: Recogniser) -> dict[str, Any]:
     groups = [
-        {
-            "object": part.key,
-            "strokes": part.strokes,
-            "ranking": described(ranking.guesses),
-            "network": described([ranking.network])[0],
-        }
+        {"object": part.key, "strokes": part.strokes} | ranked(ranking)
         for part, ranking in zip(work.parts, rankings, strict=True)
-        if ranking is not None
+        if part.drawn.label is None
     ]
     return {
         "scene_id": work.sheet.id,
@@ -139,7 +140,7 @@ def _rank_labels(sheet: Sheet, parts: list[Part], *, imported: bool) -> None:
         recogniser = sheet.recogniser()
         ranking = recogniser.rank([[*context, replace(drawn[label.object_key], label=None)]])[0][-1]
         Label.objects.filter(pk=label.id).update(
-            ranking=described(ranking.guesses if ranking else []),
+            ranking=ranked(ranking)["ranking"],
             model=recogniser.model.digest,
             graph=recogniser.graph.digest,
         )

@@ -3,11 +3,14 @@
 import logging
 import threading
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
+from io import BytesIO
 from typing import Any
 from uuid import UUID
 
+import celery.exceptions
 import kombu.exceptions
 import msgspec
 import numpy as np
@@ -17,12 +20,16 @@ from celery.signals import task_prerun
 from django.db import Error, connection
 
 from ink.errors import InputError
-from ink.scene import SceneObject
+from ink.reading import read_upload
+from ink.scene import Scene, SceneObject
+from ink.writing import scene_to_line
+from recognition.batch import batches, rank_scenes
 from recognition.recogniser import Recogniser
 from scenes import broker, labelling, questions, sheets
 
 log = logging.getLogger(__name__)
 
+OBJECTS_A_TURN = 16
 BROKER_ERRORS = (redis.RedisError, kombu.exceptions.OperationalError)
 
 
@@ -69,6 +76,45 @@ def _warm_up(recogniser: Recogniser) -> None:
 @shared_task(expires=10)
 def answer(scene_id: UUID, channel: str, question: dict[str, Any]) -> None:
     broker.push_answer(channel, msgspec.json.encode(questions.answer(scene_id, question)).decode())
+
+
+def classify(
+    scenes: Sequence[Scene], *, method: str = "context", vocabulary: Sequence[str] | None = None, top: int = 5
+) -> list[list[dict[str, Any]]]:
+    """For each object of each scene: its `object` number, `strokes`, given `label`, `ranking` and `network` guess.
+
+    The live worker takes a few objects at a time, between people's strokes. A scene too large for that waits for the
+    background worker.
+    """
+    results = []
+    for batch in batches(scenes, OBJECTS_A_TURN):
+        if not broker.worker_alive():
+            raise NoWorker("No worker is running.")
+        large = max(len(scene.objects) + len(scene.loose) for scene in batch) > sheets.STROKES_GROUPED_AT_ONCE
+        queue, patience = ("background", 120) if large else ("live", 30)
+        arguments = ["".join(map(scene_to_line, batch)), method, vocabulary, top]
+        try:
+            task = classify_lines.apply_async(arguments, queue=queue, expires=patience, retry=False)
+            results += task.get(timeout=patience)
+            task.forget()
+        except (celery.exceptions.TimeoutError, celery.exceptions.TaskRevokedError, *BROKER_ERRORS) as error:
+            raise NoWorker("No worker answered in time.") from error
+    return results
+
+
+@shared_task(ignore_result=False, throws=(InputError,))
+def classify_lines(lines: str, method: str, vocabulary: list[str] | None, top: int) -> list[list[dict[str, Any]]]:
+    recogniser = sheets.recogniser(None, None, method, None if vocabulary is None else tuple(vocabulary))
+    return [
+        [
+            {"object": number, "strokes": [int(place) for place in strokes], "label": drawn.label}
+            | labelling.ranked(ranking)
+            for number, (drawn, strokes, ranking) in enumerate(
+                zip(scene.objects, scene.stroke_numbers(), rankings, strict=True)
+            )
+        ]
+        for scene, rankings in rank_scenes(read_upload("scenes.jsonl", BytesIO(lines.encode())), recogniser, top)
+    ]
 
 
 @task_prerun.connect

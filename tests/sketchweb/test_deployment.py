@@ -76,6 +76,7 @@ def site(tmp_path_factory):
 
 
 def test_a_public_site_is_locked_down(site):
+    del site.tools.environment["DJANGO_ALLOW_ASYNC_UNSAFE"]  # the test run's, not the site's
     check = site.tools.run("check", "--deploy", "--fail-level", "WARNING")
     assert check.returncode == 0, check.stderr
     assert {cookie.name: cookie.secure for cookie in site.owner.jar} == {
