@@ -13,14 +13,15 @@ ALIASES = {"yoga": "person", "t shirt": "t-shirt", "teddy bear": "teddy-bear"}
 @lru_cache(maxsize=4096)
 def normalise(name: str) -> str:
     """Lower case, with single spaces for underscores and other blanks."""
-    name = re.sub("[\ufeff\u200b]", "", unicodedata.normalize("NFC", name.lower()))
+    name = unicodedata.normalize("NFKC", re.sub("[\ufeff\u200b]", "", name))
+    name = unicodedata.normalize("NFKC", name.lower())
     name = " ".join(name.replace("_", " ").split())
     return ALIASES.get(name, name)
 
 
 def parse_list(text: str) -> list[str]:
     """The distinct names in a typed or pasted list, in order. Lines, commas, semicolons and tabs separate them."""
-    items = (normalise(item).strip("[]\"'“”‘’ ") for item in re.split(r"[\r\n,;\t]", text))
+    items = (normalise(item).strip("[]\"'“”‘’ ").rstrip(".") for item in re.split(r"[\r\n,;\t，、]", text))
     names = (normalise(re.sub(r"^([-*•]|\d+[.)]) ", "", item)) for item in items)
     return list(dict.fromkeys(filter(None, names)))
 

@@ -53,6 +53,7 @@ _decoder = msgspec.json.Decoder(Record, strict=False)
 _UNSTORABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _CAUSES = {
     r"Expected `float` [<>]= -?1|Number out of range": "not a finite number within the limits",
+    r"Expected `float`, got": "not a number",
     r"Expected `float` >= 0": "not a finite number of 0 or more",
     r"Expected `array` of (at \w+ )?length": "a stroke is [[x, ...], [y, ...]], with an optional third list of times",
 }
@@ -91,7 +92,8 @@ def check_text(value: Name, field: str, limit: int = limits.NAME_LENGTH) -> str:
 
 
 def check_label(value: Name, field: str) -> str | None:
-    return normalise(check_text(value, field, limits.LABEL_LENGTH)) or None
+    name = normalise(check_text(value, field, limits.LABEL_LENGTH))
+    return check_text(name, field, limits.LABEL_LENGTH) or None  # normalising can lengthen it
 
 
 def check_count(count: int, limit: int, what: str, field: str) -> None:

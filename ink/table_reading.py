@@ -1,108 +1,22 @@
 """Reads the CSV export, also after a spreadsheet has saved it again. The order of rows and columns does not matter."""
 
-import csv
 import json
 import math
-import re
 from array import array
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import islice
 
 import numpy as np
 
 from ink import limits
 from ink.errors import InputError
-from ink.records import check_count, check_label, check_size, check_text
+from ink.records import check_count, check_label, check_size
 from ink.scene import Scene, SceneObject, Stroke
+from ink.sheets import Sheet
 from ink.tables import MANIFEST, OBJECTS, POINTS, SCENES, STROKES, VERSION, unescape
 
 FLAGS = {"": None, "1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 STATES = ("drawn", "erased", "undone")
-
-
-class Sheet:
-    """Steps through a CSV file. Its methods read a cell of the current row, and name it if it is wrong."""
-
-    def __init__(self, name: str, lines: Iterator[str], required: Collection[str]) -> None:
-        self.name, self.lines = name, lines
-        self.line = 0
-        self.cells: list[str] = []
-        missing = set(required)
-        for self.line, text in enumerate(islice(lines, 20), 1):  # a title or `sep=;` may come first
-            for self.delimiter in ",;\t|":
-                header = ["_".join(cell.strip().strip('"').lower().split()) for cell in text.split(self.delimiter)]
-                missing = min(missing, set(required) - set(header), key=len)
-                if not missing:
-                    self._use_header(text, required)
-                    return
-        raise InputError(f"{name}, line 1: no column called {' or '.join(sorted(missing))}")
-
-    def _use_header(self, text: str, required: Collection[str]) -> None:
-        cells = next(csv.reader([text], delimiter=self.delimiter, skipinitialspace=True))
-        self.header = ["_".join(cell.lower().split()) for cell in cells]
-        self.columns = {column: index for index, column in enumerate(self.header)}
-        for column in required:
-            if self.header.count(column) != 1:
-                raise self.fault(column, "there must be exactly one column of this name")
-
-    def __iter__(self) -> Iterator[None]:
-        def counted() -> Iterator[str]:
-            nonlocal last
-            for last in self.lines:
-                self.line += 1
-                yield last
-
-        last, width = "", len(self.header)
-        try:
-            for cells in csv.reader(counted(), delimiter=self.delimiter, skipinitialspace=True, strict=True):
-                self.cells = cells
-                if not "".join(self.cells).strip():
-                    continue
-                if len(self.cells) < width and not last.endswith("\n"):
-                    raise self.fault(self.header[len(self.cells) - 1], "the file is cut off")
-                if "".join(self.cells[width:]).strip():
-                    raise InputError(f"{self.place}: {len(self.cells)} cells under {width} column names")
-                yield
-        except csv.Error as error:
-            raise InputError(f"{self.place}: cut off, or not valid CSV ({error})") from None
-
-    @property
-    def place(self) -> str:
-        return f"{self.name}, line {self.line}"
-
-    def fault(self, column: str, cause: str) -> InputError:
-        return InputError(f"{self.place}, {column}: {cause}")
-
-    def cell(self, column: str) -> str:
-        try:
-            return self.cells[self.columns[column]].strip()
-        except LookupError:
-            return ""
-
-    def text(self, column: str) -> str:
-        return check_text(unescape(self.cell(column)), f"{self.place}, {column}")
-
-    def number(self, column: str, limit: float = limits.COORDINATE) -> float:
-        text = self.cell(column)
-        if self.delimiter == "," and "," in text and re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
-            raise self.fault(column, f'the comma in "{text}" could mark decimals or thousands. Use a point, or neither')
-        try:
-            value = float(text.replace(",", "."))
-        except ValueError:
-            raise self.fault(column, f'"{text[:40]}" is not a number' if text else "empty") from None
-        if not abs(value) <= limit:
-            raise self.fault(column, "not a finite number within the limits")
-        return value
-
-    def optional(self, column: str, limit: float = limits.COORDINATE) -> float | None:
-        return None if self.cell(column) in ("", "NA") else self.number(column, limit)  # R writes NA
-
-    def choice(self, column: str, choices: Collection[str]) -> str:
-        text = self.cell(column).lower()
-        if text not in choices:
-            raise self.fault(column, f'"{text[:40]}" is not one of {", ".join(filter(None, choices))}')
-        return text
 
 
 @dataclass
@@ -138,6 +52,8 @@ class _SceneRows:
 
     def scene(self) -> Scene:
         rows = [row for _, row in sorted(self.strokes.items()) if row.drawn]
+        if not rows and not self.objects:
+            raise InputError(f'{self.place}, scene_id: "{self.details.scene_id}" has no ink in {STROKES.name}')
         strokes = [row.stroke() for row in rows]
         members: dict[float | None, list[int]] = {}
         for number, row in enumerate(rows):

@@ -5,7 +5,7 @@ from ink.names import nearest, normalise, parse_list
 from ink.vocabulary import PAPER, SCENE_TYPES, known_only, read_vocabulary
 
 
-@pytest.mark.parametrize("typed", ["Baseball_Bat", " baseball  bat\t", "BASEBALL\xa0BAT", "\ufeffbaseball bat"])
+@pytest.mark.parametrize("typed", ["Baseball_Bat", " baseball  bat\t", "BASEBALL\xa0BAT", "\ufeffbaseball ｂａｔ"])
 def test_case_underscores_and_blanks_do_not_matter(typed):
     assert normalise(typed) == "baseball bat"
 
@@ -21,7 +21,7 @@ def test_accents_are_the_same_however_they_were_composed():
 @pytest.mark.parametrize(
     "typed",
     [
-        "cat, cell phone",
+        "cat, cell phone.",
         "\ufeffCat\r\n\r\nCell_Phone\r\ncat",
         "cat;cell phone;;",
         "cat\tcell phone",

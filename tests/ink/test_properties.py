@@ -6,7 +6,7 @@ import json
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from ink import limits
@@ -63,6 +63,7 @@ def assert_sound_or_refused(data):
 @seeded
 @given(scene=scenes())
 def test_a_written_scene_is_read_back_exactly(kind, scene):
+    assume(scene.strokes or kind != "csv")  # an export holds only submitted scenes, which have ink
     assert read(WRITERS[kind](scene)) == [scene_to_dict(scene)]
 
 

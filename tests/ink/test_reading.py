@@ -101,7 +101,7 @@ def test_lines_are_read_as_they_are_needed(tmp_path):
         ('{"strokes": [[[0, 1], [0, -Infinity]]]}', "strokes[0][1][1]: not a finite number"),
         ('{"drawing": [[[0], [0], [1e999]]]}', "drawing[0][2][0]: not a finite number"),
         ('{"strokes": [[[1e13], [0]]]}', "strokes[0][0][0]: not a finite number within the limits"),
-        ('{"strokes": [[[null], [0]]]}', "strokes[0][0][0]: Expected `float`, got `null`"),
+        ('{"strokes": [[[null], [0]]]}', "strokes[0][0][0]: not a number"),
         ('{"strokes": [[[0, 1], [0]]]}', "strokes[0]: x and y are of unequal length (2 and 1)"),
         ('{"strokes": [[[0], [0], [0, 1]]]}', "strokes[0]: x and the times are of unequal length (1 and 2)"),
         ('{"strokes": [[[0, 0], [1, 1], [2, 2], [3, 3]]]}', "strokes[0]: a stroke is [[x, ...], [y, ...]]"),

@@ -70,7 +70,7 @@ def test_erased_strokes_are_not_part_of_the_scene():
     [
         ("points.csv", "10.5", "NaN", "points.csv, line 3, x: not a finite number"),
         ("points.csv", "10.5", "#REF!", 'points.csv, line 3, x: "#REF!" is not a number'),
-        ("points.csv", "10.5", '"1,234"', "points.csv, line 3, x: the comma in"),
+        ("points.csv", "10.5", '"1,234"', 'points.csv, line 3, x: "1,234" could have decimals or thousands'),
         ("points.csv", "10.5", "10,5,0", "points.csv, line 3: 9 cells under 7 column names"),
         ("points.csv", "-4.25", "", "points.csv, line 3, y: empty"),
         ("points.csv", "7,1,2,", "7,1,1,", "strokes.csv, line 2, points: points.csv repeats a point"),
@@ -86,12 +86,30 @@ def test_erased_strokes_are_not_part_of_the_scene():
         ("objects.csv", ",label,", ",name,", "objects.csv, line 1: no column called label"),
         ("objects.csv", "participant_label", "label", "objects.csv, line 1, label: there must be exactly one"),
         ("scenes.csv", "'=street", "7", 'scenes.csv, line 3, scene_id: "7" is repeated'),
+        ("scenes.csv", "'=street", "Total\r\n'=street", 'scenes.csv, line 3, scene_id: "Total" has no ink'),
         ("manifest.json", "1", "2", "manifest.json, version: the export is from a newer Sketchweb"),
     ],
 )
 def test_a_fault_is_named_by_file_line_column_and_cause(name, old, new, message):
     with pytest.raises(InputError, match=re.escape(f"study.zip/{message}")):
         read(edited(name, old, new), "study.zip")
+
+
+def width(text, height="600"):
+    table = f"scene_id;width;height\n7;{text};{height}\n'=street;;"
+    return read(zipped(FILES | {"scenes.csv": table}))[0]["width"]
+
+
+@pytest.mark.parametrize("text", ["1.234,5", "1,234.5", "1\xa0234,5", "1'234.5", "1,2345E+03"])
+def test_thousands_separators_are_read_where_they_can_mean_nothing_else(text):
+    assert width(text) == 1234.5
+
+
+def test_a_number_that_could_be_read_two_ways_follows_the_rest_of_its_file_or_is_refused():
+    assert (width("1,234"), width("1.234", height="600.5")) == (1.234, 1.234)
+    for text, height in (("1.234", "600"), ("1.234", "600,5"), ("1,234", "600.5")):
+        with pytest.raises(InputError, match=r"line 2, width: .* could have decimals or thousands"):
+            width(text, height)
 
 
 def test_a_missing_table_is_named():
