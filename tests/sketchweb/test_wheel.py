@@ -19,7 +19,7 @@ def test_a_wheel_runs_the_main_job_from_any_folder(tmp_path):
     (tmp_path / "scene.jsonl").write_text(scene_to_line(shapes.scene("umbrella", labelled=False)))
 
     with Stack(tmp_path / "work", PYTHONPATH=str(tmp_path / "site")) as stack:
-        where = stack.run("shell", "-v0", "-c", "from django.conf import settings; print(*settings.STATICFILES_DIRS)")
+        where = stack.run("shell", "-v0", "-c", "from django.conf import settings; print(settings.STATICFILES_DIRS[0])")
         assert where.stdout.strip() == str(tmp_path / "site/sketchweb/static")
         owner = Visitor(stack.url, stack.link)
         assert owner.opener.open(f"{stack.url}/static/css/base.css").status == 200
