@@ -27,7 +27,7 @@ def reason(label: str, rival: str, term: Term) -> Reason:
     """A term can move a label through its own score, or through a rival's. The sentence says which."""
     helps = term.effect > 0
     direct = term.own > 0 if helps else term.own < 0
-    words = _direct(label, term, helps) if direct else _through(_one(rival), term, helps)
+    words = _direct(label, term, helps) if direct else _through(rival, term, helps)
     return Reason(f"{label}: {words}", term.effect, term.neighbour)
 
 
@@ -37,7 +37,8 @@ def _direct(label: str, term: Term, helps: bool) -> str:
         case "frequency":
             return "common in scenes" if helps else "rare in scenes"
         case "position" | "size":
-            return f"{term.met[0] if helps else 'less often than most things'} {term.met[1]} {other}"
+            often, where = term.met
+            return f"{often} {where} {other}" if helps else f"less often {where} {other} than most things are"
         case "places":
             return f"goes with {other}, as in {term.met[0]}" if helps else f"belongs in other places than {other}"
         case "together":
@@ -52,7 +53,9 @@ def _direct(label: str, term: Term, helps: bool) -> str:
 
 
 def _through(rival: str, term: Term, helps: bool) -> str:
-    other = _one(term.name)
+    if term.kind == "look-alike" and term.name == rival:
+        return f"{'not ' * helps}drawn like the {rival}, so {'un' * helps}likely to be a second one"
+    other, rival = _one(term.name), _one(rival)
     match term.kind:
         case "frequency":
             return f"{'more' if helps else 'less'} common in scenes than {rival}"

@@ -76,19 +76,25 @@ class Recogniser:
         if not self.categories:
             return results
         for number, view in zip(waiting, self.views([scenes[number] for number in waiting]), strict=True):
-            guesses, alone = self._best(self.scorer.scores(view), top), self._best(view.own_logits(), 1)
-            for target, ranked, (network,) in zip(view.targets, guesses, alone, strict=True):
-                results[number][target] = Ranking(ranked, network)
+            for target, ranking in zip(view.targets, self.rank_view(view, top), strict=True):
+                results[number][target] = ranking
         return results
+
+    def rank_view(self, view: View, top: int) -> list[Ranking]:
+        """The operation itself: a ranking for each of the view's targets."""
+        guesses, alone = self._best(self.scorer.scores(view), top), self._best(view.own_logits(), 1)
+        return [Ranking(ranked, network) for ranked, (network,) in zip(guesses, alone, strict=True)]
 
     def suggest(self, objects: Sequence[SceneObject], box: Box, top: int = 5) -> list[Guess]:
         """What would fit in an empty place: the ranking of one more object, which has no ink."""
+        if self.method == "cnn":  # the network has nothing to say about an empty place
+            return Recogniser(self.model, self.graph, "context", self.categories).suggest(objects, box, top)
         if not self.categories:
             return []
-        # The network has nothing to say about an empty place, so on its own it borrows the default method.
-        scorer = _method("context", self.model, self.graph) if self.method == "cnn" else self.scorer
-        view = self.views([objects])[0].with_empty_place(box)
-        return self._best(scorer.scores(view)[-1:], top)[0]
+        guesses = self.rank_view(self.views([objects])[0].with_empty_place(box), len(self.categories))[-1].guesses
+        # The paper gives λ to every category that has no edge here, and their order means nothing.
+        tied = [guess for guess in guesses if guess.probability == guesses[-1].probability]
+        return (guesses[: -len(tied)] if len(tied) > 1 and self.method != "context" else guesses)[:top]
 
     def explain(self, objects: Sequence[SceneObject], index: int, label: str) -> list[Reason]:
         """What moved `label` for one object, strongest first. A label that the object already has is set aside."""

@@ -56,6 +56,13 @@ class Edges:
         return self.psi(attributes(box, boxes), categories[:, None], labels)
 
 
+def related_categories(graph: Graph, categories: Sequence[str]) -> list[str]:
+    """The paper's vocabulary (its section 6.1): the categories that have a co-occurrence with another."""
+    eta = Edges(graph, categories).eta
+    np.fill_diagonal(eta, 0)
+    return sorted(compress(categories, eta.any(1)))
+
+
 def support(psi: Floats) -> Floats:
     """The factor that multiplies the network's probability in Eq. 4, given ψ with each context object."""
     return np.maximum((psi > 0).sum(-1) * psi.sum(-1), LAMBDA)

@@ -27,6 +27,10 @@ class View(NamedTuple):
         targets = np.array([number for number, label in enumerate(labels) if label is None], np.int64)
         return cls(boxes, labels, logits, np.ones(len(labels), bool), targets, columns)
 
+    def only(self, objects: Sequence[int], labels: Sequence[str | None]) -> "View":
+        """The scene of these objects alone, in this order and with these labels."""
+        return View.of(self.boxes[list(objects)], labels, self.logits[list(objects)], self.columns)
+
     def with_empty_place(self, box: Sequence[float]) -> "View":
         """The scene with one more target, which has a box and no ink."""
         logits = np.pad(self.logits, ((0, 1), (0, 0)))

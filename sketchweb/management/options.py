@@ -25,6 +25,10 @@ def add_model(parser: ArgumentParser) -> None:
     )
 
 
+def add_graph(parser: ArgumentParser) -> None:
+    parser.add_argument("--graph", type=Path, metavar="FILE", help="a graph file (default: the shipped one)")
+
+
 def add_recogniser(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--vocabulary",
@@ -33,7 +37,7 @@ def add_recogniser(parser: ArgumentParser) -> None:
         help="the categories to choose from: all of the model's (default), the paper's 74, or those listed in a file",
     )
     add_model(parser)
-    parser.add_argument("--graph", type=Path, metavar="FILE", help="a graph file (default: the shipped one)")
+    add_graph(parser)
 
 
 def model(options: Mapping[str, Any]) -> "Model":

@@ -1,0 +1,115 @@
+"""Fit the default method's weights by maximum likelihood."""
+
+from collections.abc import Iterator, Sequence
+from copy import copy
+from dataclasses import replace
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from classifier.model import Model
+from ink.errors import InputError
+from ink.scene import Scene
+from recognition.recogniser import Recogniser
+from recognition.trials import given, hidden
+from relations.context import ANYTHING, EXPECTED, TERMS, Context, combine
+from relations.graph import Graph
+from relations.view import Floats, Indices, View, log_softmax, softmax
+
+FEWEST_OBJECTS, MOST_OBJECTS = 100, 3_000
+FOLDS = 20  # at most; with fewer participants each is a fold
+SHRINKAGE = 0.1  # towards the network alone, in nats for a weight of 1
+NETWORK_ALONE = np.eye(len(TERMS))[TERMS.index("network")]
+
+
+class Examples(NamedTuple):
+    terms: Floats  # (examples, terms, vocabulary)
+    truth: Indices
+    participant: np.ndarray
+
+    def without(self, participants: Sequence[str]) -> "Examples":
+        kept = ~np.isin(self.participant, participants)
+        return Examples(*(array[kept] for array in self))
+
+
+def fit_graph(scenes: Sequence[Scene], model: Model, graph: Graph, name: str) -> Graph:
+    """The same counts, with weights that suit this model on scenes like these."""
+    weights = dict(zip(TERMS, _fit(_examples(scenes, model, graph)).round(3).tolist(), strict=True))
+    return replace(graph, name=name, weights=weights, fitted_on=frozenset(scene.fingerprint for scene in scenes))
+
+
+def held_out_recognisers(scenes: Sequence[Scene], default: Recogniser) -> dict[str, Recogniser]:
+    """For each participant, the default method with weights fitted on other participants' scenes."""
+    participants = sorted({scene.participant for scene in scenes})
+    if len(participants) < 2:
+        raise InputError("Cross-validation needs scenes by at least two participants.")
+    examples, found = _examples(scenes, default.model, default.graph), {}
+    for fold in range(min(FOLDS, len(participants))):
+        recogniser, context = copy(default), copy(default.scorer)
+        assert isinstance(context, Context)
+        context.weights = _fit([part.without(participants[fold::FOLDS]) for part in examples])
+        recogniser.scorer = context
+        found |= dict.fromkeys(participants[fold::FOLDS], recogniser)
+    return found
+
+
+def _examples(scenes: Sequence[Scene], model: Model, graph: Graph) -> list[Examples]:
+    """Objects among the labels that the scenes use, as in a study, and among all categories, as in free drawing."""
+    known = set(model.categories)
+    scenes = Random(0).sample(scenes, len(scenes))
+    sizes = np.cumsum([sum(drawn.label in known for drawn in scene.objects) for scene in scenes])
+    if not len(sizes) or sizes[-1] < FEWEST_OBJECTS:
+        raise InputError(
+            f"Fitting the weights needs at least {FEWEST_OBJECTS} objects with labels that the model knows."
+        )
+    scenes = scenes[: sizes.searchsorted(MOST_OBJECTS) + 1]
+    used = [drawn.label for scene in scenes for drawn in scene.objects if drawn.label]
+    found = []
+    for vocabulary in (used, None):
+        recogniser = Recogniser(model, graph, "context", vocabulary)
+        context, column = recogniser.scorer, {name: number for number, name in enumerate(recogniser.categories)}
+        assert isinstance(context, Context)
+        rows = [
+            (context.terms(situation)[-1], column[label], scene.participant)
+            for scene, view in zip(scenes, recogniser.views([scene.objects for scene in scenes]), strict=True)
+            for target, label in enumerate(view.labels)
+            if label in column
+            for situation in _situations(view, target, every=vocabulary is not None)
+        ]
+        found.append(Examples(*map(np.array, zip(*rows, strict=True))))
+    return found
+
+
+def _situations(view: View, target: int, *, every: bool) -> Iterator[View]:
+    others = [other for other, label in enumerate(view.labels) if label is not None and other != target]
+    yield given(view, target, [other for other in others if other < target])
+    if every:
+        labels = [None if other == target else view.labels[other] for other in sorted([*others, target])]
+        yield view.only(sorted([*others, target]), labels)
+        yield hidden(view, target)
+
+
+def _fit(examples: Sequence[Examples]) -> Floats:
+    from scipy.optimize import minimize
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        total, gradient = SHRINKAGE * np.sum((weights - NETWORK_ALONE) ** 2), 2 * SHRINKAGE * (weights - NETWORK_ALONE)
+        for terms, truth, _ in examples:
+            part, slope = surprise(terms, truth, weights.astype(terms.dtype))
+            total, gradient = total + part, gradient + slope
+        return float(total), gradient
+
+    return minimize(loss, NETWORK_ALONE, jac=True, method="BFGS", options={"gtol": 0.1}).x.astype(np.float64)
+
+
+def surprise(terms: Floats, truth: Indices, weights: Floats) -> tuple[float, Floats]:
+    """The negative log-likelihood of the true labels, and its gradient."""
+    likelihood, rows = log_softmax(combine(terms, weights)), np.arange(len(truth))
+    error = np.exp(likelihood)
+    error[rows, truth] -= 1
+    expected = softmax(weights[EXPECTED] @ terms[:, EXPECTED])
+    inner = error * expected / (expected + ANYTHING / (1 - ANYTHING) / terms.shape[-1])
+    inner -= inner.sum(1, keepdims=True) * expected
+    slopes = terms[:, : EXPECTED.start] @ error[..., None], terms[:, EXPECTED] @ inner[..., None]
+    return -float(likelihood[rows, truth].sum(dtype=np.float64)), np.hstack(slopes).sum((0, 2), dtype=np.float64)
