@@ -6,12 +6,14 @@ import math
 import random
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import msgspec
 import numpy as np
-from websockets.asyncio.client import ClientConnection, connect
+from websockets.asyncio.client import connect
+from websockets.exceptions import ConnectionClosed, WebSocketException
 from websockets.typing import Origin
 
 from ink.scene import SceneObject, Stroke
@@ -19,13 +21,17 @@ from ink.scene import SceneObject, Stroke
 PEN_HERTZ = 120
 PEN_SPEED = 500  # canvas units a second
 SECONDS_BETWEEN_PINGS = 2
-SECONDS_TO_DRAIN = 10
+SECONDS_TO_DRAIN = 15
 
 
 class Reply(msgspec.Struct):
     type: str
+    seq: int = 0
     revision: int = 0
     reason: str = ""
+
+
+_replies = msgspec.json.Decoder(Reply)
 
 
 @dataclass
@@ -34,24 +40,25 @@ class Drawer:
 
     scene_id: str
     cookie: str
-    plan: list[tuple[float, str]] = field(default_factory=list)
-    """Seconds from the start, and what to send then."""
+    edits: list[str] = field(default_factory=list)
+    plan: list[tuple[float, int]] = field(default_factory=list)
+    """Seconds from the start, and the number of the edit to send then, or 0 for a ping."""
     strokes: dict[int, float] = field(default_factory=dict)
     """When each stroke is due, by its edit's number."""
     latency: dict[int, float] = field(default_factory=dict)
     acknowledged: int = 0
-    edits: int = 0
+    labelled: int = 0
 
     def add(self, at: float, change: dict[str, Any]) -> None:
-        self.edits += 1
-        edit = {"type": "edit", "client": "crowd", "seq": self.edits, "changes": [change]}
-        self.plan.append((at, msgspec.json.encode(edit).decode()))
+        seq = len(self.edits) + 1
+        self.edits.append(_edit("crowd", seq, change))
+        self.plan.append((at, seq))
         if change["op"] == "stroke":
-            self.strokes[self.edits] = at
+            self.strokes[seq] = at
 
     @property
     def done(self) -> bool:
-        return self.acknowledged == self.edits and len(self.latency) == len(self.strokes)
+        return self.acknowledged == self.labelled == len(self.edits)
 
 
 def at_pen_density(stroke: Stroke, start_ms: float) -> dict[str, list[float]]:
@@ -81,40 +88,84 @@ def plan(drawer: Drawer, objects: Iterable[SceneObject], times: list[float], *, 
         )
         if confirm and not grouping and drawn.label and stroke is drawn.strokes[-1] and after < math.inf:
             drawer.add((at + after) / 2, {"op": "label", "object": key, "label": drawn.label, "how": "key"})
-    pings = np.arange(times[0] * SECONDS_BETWEEN_PINGS, times[-1], SECONDS_BETWEEN_PINGS).tolist()
-    drawer.plan += [(at + 0.37, '{"type":"ping"}') for at in pings]
-    drawer.plan.sort(key=lambda step: step[0])
+    pings = np.arange(times[0] * SECONDS_BETWEEN_PINGS, times[-1] + SECONDS_TO_DRAIN, SECONDS_BETWEEN_PINGS).tolist()
+    drawer.plan += [(at + 0.37, 0) for at in pings]
+    drawer.plan.sort()
 
 
-async def enter(url: str, drawer: Drawer) -> ClientConnection:
-    address = f"{url.replace('http', 'ws', 1)}/ws/scenes/{drawer.scene_id}"
-    options: dict[str, Any] = {"compression": None, "ping_interval": None, "proxy": None, "max_size": None}
-    socket = await connect(address, origin=Origin(url), additional_headers={"Cookie": drawer.cookie}, **options)
-    await socket.recv()  # the scene
-    return socket
+class Link:
+    """A drawer's socket. Like the page, it reconnects and sends again whatever was not acknowledged."""
 
+    def __init__(self, url: str, drawer: Drawer) -> None:
+        self.url, self.drawer = url, drawer
+        self.sent, self.told_to_retry = 0, False
 
-async def draw(socket: ClientConnection, drawer: Drawer, start: float) -> None:
-    listening = asyncio.create_task(_listen(socket, drawer, start))
-    for at, text in drawer.plan:
-        await asyncio.sleep(start + at - time.monotonic())
-        await socket.send(text)
-    await asyncio.wait([listening], timeout=SECONDS_TO_DRAIN)
-    if listening.done():
-        listening.result()
-    listening.cancel()
+    async def connect(self) -> Self:
+        address = f"{self.url.replace('http', 'ws', 1)}/ws/scenes/{self.drawer.scene_id}"
+        options: dict[str, Any] = {"compression": None, "ping_interval": None, "proxy": None, "max_size": None}
+        headers = {"Cookie": self.drawer.cookie}
+        self.socket = await connect(address, origin=Origin(self.url), additional_headers=headers, **options)
+        await self.socket.recv()  # the scene
+        return self
 
+    async def draw(self, start: float) -> None:
+        listening = asyncio.create_task(self._stay_connected(start))
+        for at, seq in self.drawer.plan:
+            if (await asyncio.wait([listening], timeout=start + at - time.monotonic()))[0]:
+                return listening.result()
+            self.sent = max(self.sent, seq)
+            with suppress(ConnectionClosed):
+                await self.socket.send(self.drawer.edits[seq - 1] if seq else '{"type":"ping"}')
+                if self.told_to_retry and not seq:
+                    await self._send_again()
+        listening.cancel()
+        return None
 
-async def _listen(socket: ClientConnection, drawer: Drawer, start: float) -> None:
-    decoder, labelled = msgspec.json.Decoder(Reply), 0
-    while not drawer.done:
-        reply = decoder.decode(await socket.recv(decode=False))
+    async def _send_again(self) -> None:
+        self.told_to_retry = False
+        for text in self.drawer.edits[self.drawer.acknowledged : self.sent]:
+            await self.socket.send(text)
+
+    async def _stay_connected(self, start: float) -> None:
+        while not self.drawer.done:
+            try:
+                self._hear(_replies.decode(await self.socket.recv(decode=False)), time.monotonic() - start)
+            except ConnectionClosed:
+                await asyncio.sleep(random.uniform(0.5, 1.5))
+                with suppress(WebSocketException, OSError):
+                    await self.connect()
+                    await self._send_again()
+
+    def _hear(self, reply: Reply, now: float) -> None:
+        drawer = self.drawer
         if reply.type == "ack":
-            drawer.acknowledged += 1
-        elif reply.type == "labels":
-            now = time.monotonic() - start  # counted from when the stroke was due, so a late sender hides nothing
-            covered = range(labelled + 1, reply.revision + 1)
-            drawer.latency |= {edit: now - drawer.strokes[edit] for edit in covered if edit in drawer.strokes}
-            labelled = max(labelled, reply.revision)
+            drawer.acknowledged = max(drawer.acknowledged, reply.seq)
+        elif reply.type == "labels":  # timed from when the stroke was due, so a late sender hides nothing
+            covered = range(drawer.labelled + 1, reply.revision + 1)
+            drawer.latency |= {seq: now - drawer.strokes[seq] for seq in covered if seq in drawer.strokes}
+            drawer.labelled = max(drawer.labelled, reply.revision)
+        elif reply.type == "retry":
+            self.told_to_retry = True
         elif reply.type != "pong":
             raise RuntimeError(f"{reply.type}: {reply.reason}")
+
+
+def flood(url: str, drawer: Drawer, seconds: float) -> None:
+    """Send strokes as fast as the server will read them, and come straight back when cut off."""
+
+    async def keep_sending() -> None:
+        ink = at_pen_density(np.array([[0.0, 0], [200, 100]]), 0)
+        for visit in itertools.count():
+            link = await Link(url, drawer).connect()
+            with suppress(ConnectionClosed):
+                for seq in itertools.count(1):
+                    change = {"op": "stroke", "id": f"s{visit}-{seq}", "object": "o"} | ink
+                    await link.socket.send(_edit(f"flood{visit}", seq, change))
+                    await asyncio.sleep(0)
+
+    with suppress(TimeoutError):
+        asyncio.run(asyncio.wait_for(keep_sending(), seconds))
+
+
+def _edit(client: str, seq: int, change: dict[str, Any]) -> str:
+    return msgspec.json.encode({"type": "edit", "client": client, "seq": seq, "changes": [change]}).decode()

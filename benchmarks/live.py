@@ -19,6 +19,7 @@ import tempfile
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from multiprocessing import Process
 from pathlib import Path
 
 import numpy as np
@@ -30,7 +31,7 @@ from benchmarks.stack import Stack
 from ink.reading import read_scenes
 from ink.scene import SceneObject
 
-PROCESSES = ("web server", "live worker", "database", "broker")
+PROCESSES = ("live worker", "broker", "web server", "database")
 SECONDS_A_ROW = 5
 
 
@@ -42,6 +43,8 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--rate", type=float, default=1, help="strokes a second, each")
     parser.add_argument("--then", type=float, default=0, help="seconds more, at one stroke a second")
     parser.add_argument("--grouping", action="store_true", help="leave the strokes to be grouped automatically")
+    parser.add_argument("--faults", action="store_true", help="kill each part of the stack in turn")
+    parser.add_argument("--flood", action="store_true", help="add one participant who floods their socket")
     parser.add_argument("--json", action="store_true")
     return parser.parse_args()
 
@@ -80,16 +83,21 @@ def usage(stack: Stack) -> dict[str, tuple[float, int]]:
     return used
 
 
-async def run(stack: Stack, drawers: list[Drawer]) -> list[dict[str, tuple[float, int]]]:
-    sockets = [await crowd.enter(stack.url, drawer) for drawer in drawers]
+async def run(stack: Stack, drawers: list[Drawer], options: argparse.Namespace) -> list[dict[str, tuple[float, int]]]:
+    links = [await crowd.Link(stack.url, drawer).connect() for drawer in drawers]
     samples = [usage(stack)]
     start = time.monotonic() + 0.2
-    drawing = asyncio.gather(*map(crowd.draw, sockets, drawers, itertools.repeat(start)))
+    for turn, name in enumerate(PROCESSES if options.faults else ()):
+        at = (turn + 0.25) * options.seconds / len(PROCESSES) + 1
+        print(f"kill -9 the {name} at {at:.0f} s", file=sys.stderr)
+        asyncio.get_running_loop().call_at(start + at, stack.process(name).kill)
+    drawing = asyncio.gather(*(link.draw(start) for link in links))
     while not drawing.done():
         await asyncio.wait([drawing], timeout=start + len(samples) * SECONDS_A_ROW - time.monotonic())
-        samples.append(usage(stack))
+        with suppress(psutil.NoSuchProcess):
+            samples.append(usage(stack))
     drawing.result()
-    await asyncio.gather(*(socket.close() for socket in sockets))
+    await asyncio.gather(*(link.socket.close() for link in links))
     return samples
 
 
@@ -98,13 +106,18 @@ def percentile_ms(latencies: Sequence[float], percent: int) -> float:
 
 
 def break_down(strokes: list[tuple[float, float]], samples: list[dict[str, tuple[float, int]]]) -> None:
-    print("seconds  strokes  p50 ms  p95 ms  web MB  worker MB", file=sys.stderr)
+    print("seconds  strokes  p50 ms  p95 ms  max ms  web MB  worker MB", file=sys.stderr)
     for row, timed in itertools.groupby(sorted(strokes), lambda stroke: int(stroke[0] // SECONDS_A_ROW)):
         latencies = [latency for _, latency in timed]
-        web, worker = (samples[min(row + 1, len(samples) - 1)][name][1] / 2**20 for name in PROCESSES[:2])
-        figures = f"{percentile_ms(latencies, 50):7} {percentile_ms(latencies, 95):7} {web:7.0f} {worker:10.0f}"
-        print(f"{row * SECONDS_A_ROW:7} {len(latencies):8} {figures}", file=sys.stderr)
-    costs = {name: 1000 * (samples[-1][name][0] - samples[0][name][0]) / len(strokes) for name in samples[0]}
+        web, worker = (
+            samples[min(row + 1, len(samples) - 1)][name][1] / 2**20 for name in ("web server", "live worker")
+        )
+        figures = " ".join(f"{percentile_ms(latencies, percent):7}" for percent in (50, 95, 100))
+        print(f"{row * SECONDS_A_ROW:7} {len(latencies):8} {figures} {web:7.0f} {worker:10.0f}", file=sys.stderr)
+
+
+def report_costs(strokes: int, samples: list[dict[str, tuple[float, int]]]) -> None:
+    costs = {name: 1000 * (samples[-1][name][0] - samples[0][name][0]) / strokes for name in samples[0]}
     shares = ", ".join(f"{name} {cost:.2f}" for name, cost in costs.items())
     print(f"processor ms a stroke: {sum(costs.values()):.2f} ({shares})", file=sys.stderr)
 
@@ -116,7 +129,7 @@ def main() -> None:
     chance = random.Random(0)
     with tempfile.TemporaryDirectory() as folder, Stack(Path(folder)) as stack:
         stack.attach()
-        drawers = recruit(options.participants, objects, grouping=options.grouping)
+        flooder, *drawers = recruit(options.participants + 1, objects, grouping=options.grouping)
         for number, drawer in enumerate(drawers):
             # Each is shifted, so that people who replay the same object do not share the worker's cached look at it.
             replay = (
@@ -128,12 +141,16 @@ def main() -> None:
             crowd.plan(drawer, replay, times, confirm=number % 2 == 1, grouping=options.grouping)
         gc.freeze()
         stack.settle()
-        samples = asyncio.run(run(stack, drawers))
-        [(stored,)] = stack.sql("SELECT count(*) FROM scenes_stroke")
+        if options.flood:
+            Process(target=crowd.flood, args=(stack.url, flooder, options.seconds), daemon=True).start()
+        samples = asyncio.run(run(stack, drawers, options))
+        [(stored,)] = stack.sql("SELECT count(*) FROM scenes_stroke WHERE scene_id <> %s", flooder.scene_id)
 
     strokes = [(at, drawer.latency.get(edit, math.inf)) for drawer in drawers for edit, at in drawer.strokes.items()]
     latencies = [latency for _, latency in strokes]
     break_down(strokes, samples)
+    if not options.faults:  # a killed process takes its count with it
+        report_costs(len(strokes), samples)
     result = {
         "p50_ms": percentile_ms(latencies, 50),
         "p95_ms": percentile_ms(latencies, 95),

@@ -42,7 +42,10 @@ def first_to_call() -> bool:
 
 
 def answer_call() -> None:
-    client().pipeline(transaction=False).delete(_CALLED).set(_ALIVE, 1, ex=SECONDS_ALIVE).execute()
+    commands = client().pipeline(transaction=False)
+    commands.delete(_CALLED)
+    commands.set(_ALIVE, 1, ex=SECONDS_ALIVE)
+    commands.execute()
 
 
 def group(scene_id: UUID) -> str:

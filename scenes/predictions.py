@@ -13,7 +13,7 @@ from scenes.models import Prediction, Scene
 
 def labels_message(prediction: Mapping[str, Any], *, shown: bool) -> str:
     """The protocol's `labels` message. Every ranking bound for a browser passes through here."""
-    hidden = {} if shown else {"ranking": [], "network": None}
+    hidden: dict[str, Any] = {} if shown else {"ranking": [], "network": None}
     message = {
         "type": "labels",
         "revision": prediction["revision"],
