@@ -51,8 +51,16 @@ def label(page, name):
     page.get_by_role("option", name=name, exact=True).click()
 
 
+def manual(page):
+    """Switch automatic grouping off, where the scene allows it at all."""
+    ready(page)
+    if page.locator("#automatic").is_checked():
+        page.locator("#automatic").uncheck()
+
+
 def draw_labelled(page, *names, size=140):
     """Draw and label objects in rows of three. A pair is a shape and the label to give it."""
+    manual(page)
     for index, name in enumerate(names):
         shape, called = (name, name) if isinstance(name, str) else name
         draw(page, shape, 30 + (size + 70) * (index % 3), 50 + (size + 50) * (index // 3), size)

@@ -11,11 +11,20 @@ const values = new Map();
 export const darkScheme = matchMedia("(prefers-color-scheme: dark)");
 darkScheme.addEventListener("change", () => values.clear());
 
+/** Gives each new object the hue that is least in use. @param {Thing[]} things */
+export function assignColours(things) {
+  const firsts = things.filter((thing) => thing.label === null).map((thing) => thing.strokes[0].id);
+  const uses = Array.from({ length: HUES }, (_, hue) => firsts.filter((id) => hues.get(id) === hue).length);
+  for (const id of firsts.filter((first) => !hues.has(first))) {
+    const hue = uses.indexOf(Math.min(...uses));
+    hues.set(id, hue);
+    uses[hue]++;
+  }
+}
+
 /** The name of its CSS variable. @param {Thing} thing */
 export function colourOf(thing) {
-  const { id } = thing.strokes[0];
-  if (!hues.has(id)) hues.set(id, hues.size % HUES);
-  return thing.label === null ? `hue-${hues.get(id)}` : "ink";
+  return thing.label === null ? `hue-${hues.get(thing.strokes[0].id) ?? 0}` : "ink";
 }
 
 /** @param {string} name a CSS variable's */

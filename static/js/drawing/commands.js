@@ -79,7 +79,7 @@ export function commandsFor(editor, page) {
     search: { keys: ["/", "l"], run: page.search, when: oneOfMany },
     why: { keys: ["w"], run: page.why },
     unlabel: { keys: ["u"], run: () => editor.label(null, "undo"), when: () => oneOfMany() && active().label !== null },
-    next: { keys: ["enter", "n"], run: () => editor.next(), when: () => editable() && (oneOfMany() || editor.target) },
+    next: { keys: ["enter", "n"], run: () => editor.next(), when: oneOfMany },
     extend: {
       keys: ["a"],
       run: () => editor.extend(),
@@ -110,7 +110,6 @@ export function commandsFor(editor, page) {
     escape: {
       keys: ["escape"],
       run() {
-        if (editor.automatic) editor.target = null;
         editor.select();
         editor.use("pen");
       },

@@ -50,7 +50,8 @@ export function fill(parent, items, create, update) {
 
 /** @param {number} probability */
 export function percent(probability) {
-  return probability < 0.005 ? "<1%" : `${Math.round(probability * 100)}%`;
+  const rounded = Math.round(probability * 100);
+  return rounded < 1 ? "<1%" : rounded > 99 ? ">99%" : `${rounded}%`;
 }
 
 /**

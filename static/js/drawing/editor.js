@@ -122,7 +122,7 @@ export class Editor extends EventTarget {
       this.view.fit(ink);
   }
 
-  /** Keeps a coordinate within the limit, and no finer than a thousandth of a pixel. @param {number} value */
+  /** Keeps a coordinate within the limit, and no finer than a hundredth of a pixel needs. @param {number} value */
   tidy(value) {
     const digits = clamp(Math.ceil(Math.log10(this.view.scale)) + 2, 0, 100);
     return Number(clamp(value, -this.limits.coordinate, this.limits.coordinate).toFixed(digits));
@@ -162,9 +162,10 @@ export class Editor extends EventTarget {
     if (!changes) return;
     this.#commit(changes, from === "past" ? this.future : this.past);
     const touched = new Set(changes.flatMap((change) => ("strokes" in change ? change.strokes : [])));
-    const objects = new Set(changes.map((change) => (change.op === "label" ? change.object : undefined)));
+    const objects = new Set([...touched].map((id) => this.scene.strokes.get(id)?.object));
+    for (const change of changes) if (change.op === "label") objects.add(change.object);
     const drawn = this.scene.drawn.reverse();
-    this.#follow(drawn.find((stroke) => touched.has(stroke.id) || objects.has(stroke.object ?? "")) ?? drawn[0]);
+    this.#follow(drawn.find((stroke) => touched.has(stroke.id)) ?? drawn.find((stroke) => objects.has(stroke.object)));
   }
 
   /** @param {Line} line */
@@ -235,9 +236,8 @@ export class Editor extends EventTarget {
 
   /** Ends the active object without labelling it. */
   next() {
-    if (this.rules.prompt) return;
     this.#fixActive();
-    this.target = this.selected = null;
+    this.select();
     this.use("pen");
   }
 
@@ -269,6 +269,7 @@ export class Editor extends EventTarget {
   /** @param {Thing} [thing] */
   select(thing) {
     this.selected = thing?.strokes[0].id ?? null;
+    if (thing?.key !== this.target) this.target = null;
     this.place = null;
     this.changed();
   }
@@ -288,9 +289,9 @@ export class Editor extends EventTarget {
 
   /** @param {Box} box */
   async suggest(box) {
+    this.select();
     /** @type {NonNullable<Editor["place"]>} */
     const place = (this.place = { box: /** @type {Box} */ (box.map((value) => this.tidy(value))) });
-    this.selected = null;
     this.use("pen");
     place.ranking = (this.live && (await this.link.ask({ type: "suggest", box: place.box }))?.ranking) || null;
     this.changed();

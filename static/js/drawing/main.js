@@ -66,7 +66,7 @@ find("editor", HTMLElement).addEventListener("click", ({ target, detail }) => {
     detail &&
     /** @type {Element} */ (target).closest(".panel :is(button, summary), [data-command], [role=option]")
   ) {
-    stage.element.focus({ preventScroll: true });
+    stage.focus();
   }
 });
 

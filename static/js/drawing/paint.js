@@ -166,23 +166,22 @@ export class Painter {
     const stretch = `scale(${(right - left) / view.width}, ${(bottom - top) / view.height})`;
     this.#front.canvas.style.transform = `translate(${left}px, ${top}px) ${stretch}`;
     this.#back.reset(view);
-    const job = (this.#job = marks.reverse());
-    this.#frame = requestAnimationFrame(() => this.#work(job));
+    this.#work((this.#job = marks.reverse()));
   }
 
   /** @param {Mark[]} job */
   #work(job) {
-    if (!job.length) {
-      this.#replace(this.#back.view, this.#back.ratio);
-      this.#front.context.drawImage(this.#back.canvas, 0, 0);
-      return;
-    }
     const deadline = performance.now() + SLICE_MS;
     while (job.length && performance.now() < deadline) {
       for (const { stroke, colour } of job.splice(-6).reverse()) this.#back.paint(stroke, colour);
       this.#back.context.getImageData(0, 0, 1, 1); // a canvas puts off its work until someone looks
     }
-    this.#frame = requestAnimationFrame(() => this.#work(job));
+    if (job.length) {
+      this.#frame = requestAnimationFrame(() => this.#work(job));
+      return;
+    }
+    this.#replace(this.#back.view, this.#back.ratio);
+    this.#front.context.drawImage(this.#back.canvas, 0, 0);
   }
 
   /**

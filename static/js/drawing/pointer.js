@@ -87,7 +87,7 @@ export class Pointers {
     }
     if (event.pointerType === "touch" && !this.#admitFinger(event)) return;
     this.finish();
-    this.#stage.element.focus({ preventScroll: true });
+    this.#stage.focus();
 
     let begin = tools[editor.tool];
     if (event.button === BUTTON.eraser) begin = tools.eraser;

@@ -1,6 +1,6 @@
 /** The drawing surface: the ink, the gesture in progress above it, and the labels above that. */
 
-import { colourOf, colourValue, darkScheme } from "./colours.js";
+import { assignColours, colourOf, colourValue, darkScheme } from "./colours.js";
 import { find } from "./dom.js";
 import { grow } from "./geometry.js";
 import { Painter, Sheet } from "./paint.js";
@@ -34,6 +34,7 @@ export class Stage {
     new ResizeObserver(resized).observe(this.element);
     addEventListener("resize", resized); // the pixel ratio can change while the size does not
     darkScheme.addEventListener("change", () => editor.changed());
+    this.element.addEventListener("blur", () => this.element.classList.remove("pointed"));
     // Pointers are handled by the tools; this is for the keyboard and screen readers.
     this.#tags.addEventListener("click", (event) => event.detail || editor.select(this.tagged(event)));
   }
@@ -47,6 +48,12 @@ export class Stage {
   tagged(event) {
     const tag = /** @type {Element} */ (event.target).closest("button");
     return this.editor.scene.holding(tag?.value ?? null);
+  }
+
+  /** Takes the keys, without the ring that shows someone who tabs here where they are. */
+  focus() {
+    this.element.classList.add("pointed");
+    this.element.focus({ preventScroll: true });
   }
 
   sawPen() {
@@ -102,6 +109,7 @@ export class Stage {
     const { editor } = this;
     /** @type {[Stroke, string][]} */
     const coloured = [];
+    assignColours(editor.scene.things);
     for (const thing of editor.scene.things) {
       const colour = colourValue(colourOf(thing));
       for (const stroke of thing.strokes) if (!editor.lifted.has(stroke.id)) coloured.push([stroke, colour]);

@@ -26,13 +26,14 @@ export function caption(editor, thing) {
 }
 
 /**
- * The first corner beside `box` where a tag covers no other tag and, if possible, no other object.
+ * The first corner beside `box` where a tag covers no other tag and, if possible, no other object. In a crowd there
+ * may be none.
  * @param {Box} box
  * @param {number} width
  * @param {Editor["view"]} view
  * @param {Box[]} tags
  * @param {Box[]} objects
- * @returns {Box}
+ * @returns {{spot: Box, free: boolean}}
  */
 function place([left, top, right, bottom], width, view, tags, objects) {
   const rows = [top - HEIGHT, bottom, top - 2 * HEIGHT, bottom + HEIGHT].filter(
@@ -47,7 +48,7 @@ function place([left, top, right, bottom], width, view, tags, objects) {
   const clear = (/** @type {Box} */ spot, /** @type {Box[]} */ boxes) =>
     !boxes.some((box) => touches(grow(spot, -1), box));
   const free = spots.filter((spot) => clear(spot, tags));
-  return free.slice(0, 4).find((spot) => clear(spot, objects)) ?? free[0] ?? spots[0];
+  return { spot: free.slice(0, 4).find((spot) => clear(spot, objects)) ?? free[0] ?? spots[0], free: free.length > 0 };
 }
 
 /**
@@ -70,9 +71,10 @@ export function showTags(editor, parent) {
   fill(parent, things, create, (tag, thing, index) => {
     const { name, chance, alone } = caption(editor, thing);
     [name, chance, alone].forEach((text, i) => write(tag.children[i], text));
-    const width = 34 + LETTER * (name + chance + alone).length;
-    const spot = place(grow(boxes[index], 11), width, view, taken, boxes);
-    taken.push(spot);
+    const width = 36 + LETTER * (name + chance + alone).length;
+    const { spot, free } = place(grow(boxes[index], 11), width, view, taken, boxes);
+    tag.hidden = !free && thing !== active;
+    if (!tag.hidden) taken.push(spot);
     tag.style.translate = `${Math.round(spot[0])}px ${Math.round(spot[1])}px`;
     tag.value = thing.strokes[0].id;
     tag.className = `tag ${colourOf(thing)}`;
