@@ -1,0 +1,95 @@
+import re
+from itertools import combinations
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from frontend.relations import picture
+from ink.scene import Scene, SceneObject
+from relations.graph import Graph, Neighbour
+from relations.spatial import ATTRIBUTES
+from scenes import assets
+from tests.shapes import house
+
+ODD = '<b>"kite" & co</b>'
+
+
+@pytest.fixture
+def reader(db, client, django_user_model):
+    client.force_login(django_user_model.objects.create_user("reader"))
+    return client
+
+
+@pytest.fixture
+def own_graph(db):
+    """Activates a graph that saw a small ODD far above a yurt three times, and a lone geyser."""
+    scenes = [
+        Scene("", (SceneObject(house(0, 900 + i, 200), "yurt"), SceneObject(house(0, 0, 50), ODD))) for i in range(3)
+    ]
+    scenes.append(Scene("", (SceneObject(house(), "geyser"),)))
+    assets.store("graph", Graph.load().with_scenes(scenes, "steppe").to_bytes(), activate=True)
+
+
+def show(reader, category):
+    return reader.get("/relations/", {"category": category})
+
+
+def test_it_needs_a_sign_in(db, client):
+    assert client.get("/relations/").url.startswith("/accounts/login/")
+
+
+def test_it_opens_on_a_category_with_neighbours(reader):
+    assert 'href="?category=mouse"' in reader.get("/relations/").text
+
+
+def test_it_shows_the_active_graphs_counts_and_attributes(reader, own_graph):
+    text = show(reader, "yurt").text
+    assert "Seen in 0 photos and 3 sketched scenes" in text
+    assert re.findall(r'<td class="number">(.*?)<', text) == ["0", "3", "1.00"]
+    usual = ["above", "far", "narrower", "shorter", "no overlap"]
+    assert re.findall(r'class="badge">(.*?) 100%<', text) == usual
+    assert "steppe" in text
+
+
+def test_names_stay_text_and_their_links_work(reader, own_graph):
+    text = show(reader, "yurt").text
+    assert "<b>" not in text
+    [link] = set(re.findall(r'href="(\?category=.*?)"', text))
+    assert reader.get(f"/relations/{link}").context["category"] == ODD
+
+
+def test_a_name_may_be_typed_loosely(reader):
+    assert show(reader, "  Cell_Phone ").context["category"] == "cell phone"
+
+
+def test_an_unknown_name_gets_the_nearest_ones(reader):
+    response = show(reader, "keybord")
+    assert response.status_code == 404
+    assert 'Did you mean <a href="?category=keyboard">' in response.text
+
+
+def test_a_category_without_neighbours_says_so(reader, own_graph):
+    assert "No neighbours yet" in show(reader, "geyser").text
+
+
+def neighbour(name, pictures=5, strength=0.5, above=0.5):
+    shares = dict.fromkeys(ATTRIBUTES, 0.5) | {"above": above, "below": 1 - above}
+    return Neighbour(name, pictures, 0, 0, strength, shares, ())
+
+
+def test_one_picture_does_not_outrank_many():
+    rows = picture.rows_for([neighbour("safe", 1, 0.5), neighbour("book", 700, 0.2)])
+    assert [row.neighbour.category for row in rows] == ["book", "safe"]
+
+
+@given(st.lists(st.floats(0, 1), min_size=1, max_size=14))
+def test_cards_lie_on_their_side_within_the_picture_and_clear_of_each_other(shares):
+    drawn = picture.draw("table", picture.rows_for(neighbour(str(i), above=share) for i, share in enumerate(shares)))
+    assert len(drawn.cards) == len(shares)
+    for card in drawn.cards:
+        assert (card.y < drawn.middle) == (card.row.neighbour.shares["above"] > card.row.neighbour.shares["below"])
+        assert 0 <= card.x <= drawn.width - picture.CARD_WIDTH
+        assert 0 <= card.y <= drawn.height - picture.CARD_HEIGHT
+    for a, b in combinations(drawn.cards, 2):
+        assert abs(a.x - b.x) >= picture.CARD_WIDTH or abs(a.y - b.y) >= picture.CARD_HEIGHT
