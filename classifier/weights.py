@@ -70,6 +70,18 @@ class Weights:
             if name.startswith(prefix)
         }
 
+    def memory(self) -> NDArray[np.float32]:
+        """Features of some training drawings of every category, a row each."""
+        if "memory.codes" not in self.tensors:
+            return np.empty((0, self.tensors["head.weight"].shape[1]), np.float32)
+        return self.tensors["memory.codes"] * self.tensors["memory.scales"]
+
+    def with_memory(self, features: NDArray[np.float32]) -> Self:
+        """Keeps a byte for each number."""
+        scales = np.maximum(np.abs(features).max(1, keepdims=True), 1e-12) / 127
+        memory = {"memory.codes": np.round(features / scales).astype(np.int8), "memory.scales": scales}
+        return type(self)(self.card, self.tensors | memory)
+
 
 def read_safetensors(data: bytes, source: str) -> tuple[Tensors, dict[str, str]]:
     """Tensors and metadata. The library offers the metadata of files only, and models also come from the database."""
