@@ -12,10 +12,11 @@ from ninja.openapi.docs import DocsBase
 from ninja.security import HttpBearer
 from ninja.throttling import AuthRateThrottle
 
-from frontend.api import data
+from frontend.api import classify, data
 from frontend.api.models import token_user
 from ink import limits
 from ink.errors import InputError, TooLarge
+from scenes.tasks import NoWorker
 
 
 class ResearcherToken(HttpBearer):
@@ -37,6 +38,7 @@ api = NinjaAPI(
     throttle=AuthRateThrottle(f"{limits.REQUESTS_PER_MINUTE}/m"),
     docs=Reference(),
 )
+api.add_router("", classify.router)
 api.add_router("", data.router)
 
 
@@ -69,3 +71,8 @@ def _not_found(request: HttpRequest, error: Http404) -> HttpResponse:
 @api.exception_handler(Throttled)
 def _too_often(request: HttpRequest, error: Throttled) -> HttpResponse:
     return _problem(request, 429, f"More than the limit of {limits.REQUESTS_PER_MINUTE} requests a minute.")
+
+
+@api.exception_handler(NoWorker)
+def _no_worker(request: HttpRequest, error: NoWorker) -> HttpResponse:
+    return _problem(request, 503, f"{error} Try again shortly.")
