@@ -25,7 +25,7 @@ def chances(scores: Matrix) -> Matrix:
         before[j + 1] = np.logaddexp.reduce(before[: j + 1] + scores[: j + 1, j])
         i = n - 1 - j
         after[i] = np.logaddexp.reduce(after[i + 1 :] + scores[i, i:])
-    return np.exp(before[:-1, None] + scores + after[1:] - before[n])
+    return np.exp(np.where(np.tri(n, k=-1), IMPOSSIBLE, before[:-1, None] + scores + after[1:] - before[n]))
 
 
 def best_runs(scores: Matrix) -> list[range]:

@@ -12,12 +12,14 @@ from classifier.model import Model
 from ink.scene import Box, Scene, SceneObject, Stroke
 from recognition.grouping import cuts
 from recognition.grouping.runtime import runtime
+from recognition.grouping.wholeness import doubtful, wholeness
 
 NEW = -1
 WINDOW = 48  # strokes in a row that the network sees at most
 BEHIND = 24  # of which so many come before the new ones
 OPEN = 8  # a stroke may change group until so many more are drawn
 RECALLED = 12  # strokes of earlier objects that join the window
+LOOKS = 4  # runs shown to the classifier for each new stroke, at most; it has usually seen them before
 LOYALTY = 1.0  # log-odds in favour of the last answer
 RETURN = 0.0  # log-odds needed to add a run to an earlier object
 
@@ -71,6 +73,9 @@ class _Grouping:
         loyalty = LOYALTY * np.outer(shown != NEW, shown != NEW) * np.where(shown[:, None] == shown, 1, -1)
         evidence = cuts.pause_evidence(strokes, np.diff(window, prepend=-2) == 1) - np.r_[0, loyalty.diagonal(1)]
         scores = np.where(cuts.permitted(owners), runs + evidence[:, None], cuts.IMPOSSIBLE)
+        if asked := doubtful(cuts.chances(scores), LOOKS * (end - first)):
+            drawings = [strokes[i : j + 1] for i, j in asked]
+            scores[tuple(np.transpose(asked))] += wholeness(self.model, runtime().wholeness, drawings)
         found = cuts.best_runs(scores)
         for run in found:
             owners[run] = owners[run].max()

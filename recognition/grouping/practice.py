@@ -2,11 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
 from random import Random
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from ink.errors import InputError
+from ink.reading import read_scenes
 from ink.scene import Box, Scene, SceneObject, Stroke
 
 Range = tuple[float, float]
@@ -59,6 +63,7 @@ class Practice:
 
     def __init__(self, scenes: Sequence[Scene], drawings: Iterable[SceneObject], seed: int) -> None:
         self.random = Random(seed)
+        self.learned_from = {scene.fingerprint for scene in scenes}
         self.scenes = [scene.objects for scene in scenes]
         self.in_scenes = _by_label(drawn for objects in self.scenes for drawn in objects)
         self.alone = _by_label(drawings)
@@ -74,6 +79,17 @@ class Practice:
             *list(self.alone) * 10,
             *[name for hosts, guests, _ in self.placings for name in hosts + guests] * 10,
         ]
+
+    @classmethod
+    def read(cls, files: Sequence[Path], folder: Path | None, per_category: int, seed: int) -> Self:
+        scenes = [scene for file in files for scene in read_scenes(file) if scene.objects]
+        if not any(len(scene.objects) > 1 for scene in scenes):
+            raise InputError("No scene has two objects or more, so there is no grouping to learn from.")
+        categories = sorted(folder.glob("*.ndjson*")) if folder else []
+        if folder and not categories:
+            raise InputError(f"{folder}: not a folder of Quick Draw's .ndjson files")
+        drawings = (scene for file in categories for scene in islice(read_scenes(file), per_category))
+        return cls(scenes, (drawn for scene in drawings for drawn in scene.objects), seed)
 
     def scene(self) -> list[SceneObject]:
         kind = self.random.random()
@@ -98,7 +114,7 @@ class Practice:
         """Objects side by side, some of them with others on, in or against them."""
         random, uniform = self.random, self.random.uniform
         objects: list[SceneObject] = []
-        wanted = random.randint(2, 8)
+        wanted = random.randint(1, 8)
         while len(objects) < wanted:
             if self.placings and random.random() < 0.5:
                 hosts, _, _ = chosen = random.choice(self.placings)
@@ -163,7 +179,7 @@ class Practice:
 
 
 def go_back(sizes: Sequence[int], random: Random) -> list[int]:
-    """Reorder the strokes of objects with `sizes` strokes each, so that up to three of one come after a later object."""
+    """Reorder the strokes of objects with `sizes` strokes each, so that up to three of one object come later."""
     ends = np.cumsum(sizes).tolist()
     order = list(range(ends[-1]))
     candidates = [i for i, size in enumerate(sizes[:-1]) if size >= 3]
@@ -174,7 +190,7 @@ def go_back(sizes: Sequence[int], random: Random) -> list[int]:
     start = ends[chosen] - count
     if random.random() < 0.3:
         start = random.randint(ends[chosen] - sizes[chosen] + 1, start)
-    end = random.choice(ends[chosen + 1 :])
+    end = random.choice(ends[chosen + 1 :]) if random.random() < 0.85 else random.randint(ends[chosen] + 1, ends[-1])
     return [*order[:start], *order[start + count : end], *order[start : start + count], *order[end:]]
 
 

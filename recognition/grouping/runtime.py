@@ -1,5 +1,6 @@
-"""The trained grouping network: one ONNX file, whose metadata holds its format and the scenes it learned from."""
+"""The trained grouping network: one ONNX file, whose metadata holds its format, sources and wholeness weights."""
 
+import json
 import os
 from collections.abc import Sequence
 from functools import cache
@@ -25,28 +26,31 @@ class Opinion(NamedTuple):
 
 
 class Runtime:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, data: bytes, source: str = "The file") -> None:
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 4
-        data = path.read_bytes()
+        self.data = data
         try:
             self._session = onnxruntime.InferenceSession(data, options, providers=["CPUExecutionProvider"])
         except Exception as error:  # ONNX Runtime's errors have no common base
-            raise InputError(f"{path} is damaged, or was not made by `sketchweb train-grouping`.") from error
+            raise InputError(f"{source} is damaged, or was not made by `sketchweb grouping`.") from error
         metadata = self._session.get_modelmeta().custom_metadata_map
         if metadata.get("sketchweb_grouping") != FORMAT:
-            raise InputError(f"{path} is not a grouping network of format {FORMAT}, which this release reads.")
+            raise InputError(f"{source} is not a grouping network of format {FORMAT}, which this release reads.")
         self.learned_from = frozenset(metadata["learned_from"].split())
+        self.wholeness: dict[str, float] = json.loads(metadata.get("wholeness", "{}"))
 
     def __call__(self, strokes: Sequence[Stroke]) -> Opinion:
         inputs = {name: array[None] for name, array in describe(strokes)._asdict().items()}
         return Opinion(*(output[0] for output in self._session.run(list(Opinion._fields), inputs)))
 
 
-_load = cache(Runtime)
+@cache
+def _load(path: Path) -> Runtime:
+    return Runtime(path.read_bytes(), str(path))
 
 
 def runtime() -> Runtime:

@@ -3,13 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import TYPE_CHECKING
 
 from ink.scene import Scene, SceneObject, Stroke
 from recognition.grouping import group_strokes
-
-if TYPE_CHECKING:
-    from recognition.recogniser import Recogniser
+from recognition.grouping.runtime import runtime
+from recognition.recogniser import Recogniser
 
 
 @dataclass(frozen=True)
@@ -22,6 +20,8 @@ class GroupingScore:
     """Each object's best intersection over union with a group, counted in strokes; averaged like `exact`."""
     exact_and_labelled: float
     """The share of all labelled objects that got exactly their strokes and, with no label given, their label."""
+    left_out: int = 0
+    """Scenes that were not scored because the grouping network learned from them."""
 
 
 def take_apart(scene: Scene) -> tuple[list[Stroke], list[list[int]]]:
@@ -43,12 +43,12 @@ def overlaps(truth: Sequence[Sequence[int]], groups: Sequence[Sequence[int]]) ->
     ]
 
 
-def score_grouping(scenes: Iterable[Scene], recogniser: "Recogniser") -> GroupingScore:
+def score_grouping(scenes: Iterable[Scene], recogniser: Recogniser) -> GroupingScore:
     """Forget the scenes' objects, group and label their strokes afresh, and compare."""
+    marked = [scene for scene in scenes if scene.objects]
+    unseen = [scene for scene in marked if scene.fingerprint not in runtime().learned_from]
     by_scene, right = [], []
-    for scene in scenes:
-        if not scene.objects:
-            continue
+    for scene in unseen:
         strokes, truth = take_apart(scene)
         groups = group_strokes(strokes, recogniser.model)
         by_scene.append(overlaps(truth, groups))
@@ -69,4 +69,5 @@ def score_grouping(scenes: Iterable[Scene], recogniser: "Recogniser") -> Groupin
         exact=fmean([fmean(iou == 1 for iou in ious) for ious in by_scene] or [0]),
         stroke_iou=fmean([fmean(ious) for ious in by_scene] or [0]),
         exact_and_labelled=fmean(right or [0]),
+        left_out=len(marked) - len(unseen),
     )

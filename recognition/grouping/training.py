@@ -1,5 +1,6 @@
 """Trains the grouping network."""
 
+import json
 import logging
 import warnings
 from collections.abc import Iterable, Iterator
@@ -9,19 +10,34 @@ from typing import NamedTuple
 import numpy as np
 import onnx
 import torch
+from scipy.optimize import minimize
+from scipy.special import expit, logit
 from torch import Tensor, nn
 from torch.nn import functional
 from tqdm import tqdm
 
-from ink.scene import Stroke
+from classifier.model import Model
+from ink.scene import Scene, Stroke
+from recognition.grouping import cuts, wholeness
 from recognition.grouping.geometry import PAIR_FEATURES, STROKE_FEATURES, Description, describe
 from recognition.grouping.network import STROKE, Network
 from recognition.grouping.practice import Practice, go_back
-from recognition.grouping.runtime import FORMAT, Opinion
+from recognition.grouping.runtime import FORMAT, Opinion, Runtime, runtime
 
 LONGEST = 52  # strokes in a window
 STROKES_PER_BATCH = 400
 LEARNING_RATE = 3e-3
+
+
+def train(practice: Practice, model: Model, steps: int, questions: int) -> bytes:
+    """Return a file for `Runtime`. With no steps, it holds the network in use with new wholeness weights."""
+    network = Runtime(_export(_fit_network(practice, steps), practice.learned_from)) if steps else runtime()
+    file = onnx.load_from_string(network.data)
+    metadata = {entry.key: entry.value for entry in file.metadata_props}
+    metadata["wholeness"] = json.dumps(_fit_wholeness(practice, network, model, questions))
+    metadata["learned_from"] = " ".join(sorted(network.learned_from | practice.learned_from))
+    onnx.helper.set_model_props(file, metadata)
+    return file.SerializeToString()
 
 
 class Mark(NamedTuple):
@@ -38,7 +54,7 @@ def _window(practice: Practice, categories: dict[str | None, int]) -> list[Mark]
         for owner, drawn in enumerate(objects)
         for stroke in drawn.strokes
     ]
-    if random.random() < 0.3:
+    if random.random() < 0.4:
         marks = [marks[i] for i in go_back([len(drawn.strokes) for drawn in objects], random)]
     if random.random() < 0.4:
         marks = marks[: random.randint(1, len(marks))]
@@ -74,8 +90,17 @@ def _run_loss(runs: Tensor, owners: Tensor) -> Tensor:
     return (total.log().sum() - runs[true].sum()).float()
 
 
-def fit(practice: Practice, steps: int, seed: int) -> Network:
-    torch.manual_seed(seed)
+def _pair_loss(same: Tensor, owners: Tensor) -> Tensor:
+    """A run's first two strokes count most: they are where going back must be told from starting anew."""
+    starts = functional.pad(owners.diff() != 0, (1, 0))
+    early = starts | functional.pad(starts[:, :-1], (1, 0))
+    weights = (1.5 + 8 * early[:, None].expand_as(same).triu(1)) / owners.shape[1]
+    together = (owners[:, :, None] == owners[:, None]).float()
+    return functional.binary_cross_entropy_with_logits(same, together, weights, reduction="sum")
+
+
+def _fit_network(practice: Practice, steps: int) -> Network:
+    torch.manual_seed(practice.random.getrandbits(32))
     categories = {label: i for i, label in enumerate(practice.alone)}
     network = Network()
     naming = nn.Linear(STROKE, len(categories) + 1)  # naming each stroke's object teaches what objects look like
@@ -83,15 +108,14 @@ def fit(practice: Practice, steps: int, seed: int) -> Network:
     optimiser = torch.optim.AdamW(parameters, LEARNING_RATE, (0.9, 0.98), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda i: min((i + 1) / 100, 1, 1.5 * (1 - i / steps)))
     for strokes, pairs, owners, labels in tqdm(
-        islice(_batches(practice, categories), steps), total=steps, disable=None
+        islice(_batches(practice, categories), steps), "Training", total=steps, disable=None
     ):
         with torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported()):
             runs, same, features = network(strokes, pairs)
             names = naming(features).float()
-        together = (owners[:, :, None] == owners[:, None]).float()
         loss = (
             _run_loss(runs, owners)
-            + functional.binary_cross_entropy_with_logits(same, together, reduction="sum") * 2 / owners.shape[1]
+            + _pair_loss(same, owners)
             + functional.cross_entropy(names.flatten(0, 1), labels.flatten(), reduction="sum") * 0.05
         )
         optimiser.zero_grad()
@@ -102,8 +126,35 @@ def fit(practice: Practice, steps: int, seed: int) -> Network:
     return network.eval()
 
 
-def export(network: Network, learned_from: Iterable[str]) -> bytes:
-    """Return the file that `runtime.Runtime` opens."""
+def _fit_wholeness(practice: Practice, network: Runtime, model: Model, questions: int) -> dict[str, float]:
+    """Logistic regression on the runs that the network doubts, starting from the network's own odds."""
+    rows, odds, truths = [], [], []
+    with tqdm(desc="Asking the classifier", total=questions, disable=None) as progress:
+        for _ in range(questions):  # a bound, should the network doubt nothing
+            scene = Scene("", tuple(practice.scene()))
+            strokes = [stroke for drawn in scene.objects for stroke in drawn.strokes][:LONGEST]
+            true = {(numbers[0], min(numbers[-1], len(strokes) - 1)) for numbers in scene.stroke_numbers()}
+            chances = cuts.chances(network(strokes).runs.astype(np.float64))
+            runs = wholeness.doubtful(chances, LONGEST)
+            rows += list(wholeness.terms(model, [strokes[i : j + 1] for i, j in runs]))
+            odds += [logit(chances[run]) for run in runs]
+            truths += [run in true for run in runs]
+            progress.update(len(runs))
+            if len(rows) >= questions:
+                break
+    names = wholeness.term_names(model)
+    terms, offsets, whole = np.reshape(rows, (-1, len(names))), np.array(odds), np.array(truths)
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        scores = offsets + terms @ weights
+        value = (np.logaddexp(0, scores) - whole * scores).sum() + weights @ weights / 2
+        return value, (expit(scores) - whole) @ terms + weights
+
+    fitted = minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B").x
+    return dict(zip(names, fitted.round(3).tolist(), strict=True))
+
+
+def _export(network: Network, learned_from: Iterable[str]) -> bytes:
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     n = torch.export.Dim("n")
     with warnings.catch_warnings(action="ignore"):
