@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Callable
+from textwrap import fill
 
 import matplotlib
 import numpy as np
@@ -44,7 +45,7 @@ def bars(axes: Axes, table: Table) -> None:
     for number, column in enumerate(series):
         offset, strength = (number - (len(series) - 1) / 2) * 0.16, 0.55 if _joint(column) else 1
         axes.bar(places + offset, _values(table, column), 0.15, label=column, color=_colour(column), alpha=strength)
-    axes.set_xticks(places, [str(row[0])[:20] for row in table.rows], rotation=30 * (len(places) > 8))
+    axes.set_xticks(places, [fill(str(row[0])[:24], 12) for row in table.rows], rotation=45 * (len(places) > 9))
     axes.set_ylim(0, 100)
 
 

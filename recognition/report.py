@@ -32,7 +32,7 @@ SECTIONS = (
     (figures.outside, None),
 )
 NEEDS_PARTICIPANTS = {"participants", "t-tests", "intervals"}
-MENDED_EXAMPLES, FAILED_EXAMPLES, EXAMPLE_OBJECTS = 3, 1, 12
+MENDED_EXAMPLES, FAILED_EXAMPLES, EXAMPLE_OBJECTS = 3, 1, 8
 
 
 def write_report(evaluation: Evaluation, folder: Path) -> None:
@@ -96,7 +96,8 @@ def _examples(evaluation: Evaluation, way: str) -> Iterator[str]:
     """The small scenes that context helped most, and the one that it served worst."""
     found = zip(evaluation.objects, evaluation.outcomes["context", way], evaluation.outcomes[ALONE], strict=True)
     scenes = [list(rows) for _, rows in groupby(found, lambda row: row[0].scene)]
-    scenes = [rows for rows in scenes if len(rows[0][0].scene.objects) <= EXAMPLE_OBJECTS]
+    most = max(EXAMPLE_OBJECTS, min(len(rows[0][0].scene.objects) for rows in scenes))
+    scenes = [rows for rows in scenes if len(rows[0][0].scene.objects) <= most]
     scenes.sort(key=lambda rows: sum(2 * ours.right - alone.right - 1 for _, ours, alone in rows), reverse=True)
     for rows in scenes[:MENDED_EXAMPLES] + scenes[MENDED_EXAMPLES:][-FAILED_EXAMPLES:]:
         scene = rows[0][0].scene
@@ -106,8 +107,9 @@ def _examples(evaluation: Evaluation, way: str) -> Iterator[str]:
             verdict = "✓" if ours.right else f"✗ {scored.label}"
             order = f"{scored.number + 1}. " * (way == INCREMENTAL)
             captions[scored.number] = f"{order}{ours.guess.label}{changed} {verdict}"
-        picture = _image(scene_to_svg(replace(scene, width=None, height=None), captions), "; ".join(captions))
-        yield f"<figure>{picture}<figcaption>{way.capitalize()}: {escape(scene.scene_id)}</figcaption></figure>"
+        picture = _image(scene_to_svg(replace(scene, width=None, height=None), captions), "A sketched scene")
+        words = f"{way.capitalize()}, scene {scene.scene_id}: {', '.join(captions)}"
+        yield f"<figure>{picture}<figcaption>{escape(words)}</figcaption></figure>"
 
 
 def _page(evaluation: Evaluation, sections: str) -> str:
@@ -129,9 +131,9 @@ def _page(evaluation: Evaluation, sections: str) -> str:
 <ul>{"".join(f"<li>{escape(note)}</li>" for note in notes(evaluation))}</ul>
 {sections}
 <h2>Examples</h2>
-<p class="note">The paper's Figure 8, for the default method: the scenes that context helped most, then the one it served
-worst. The network's own guess is in parentheses where it differs, the true label follows ✗, and labels in square
-brackets were not scored. Every guess is in objects.csv.</p>
+<p class="note">The paper's Figure 8, for the default method: the scenes that context helped most, then the one it
+served worst. The network's own guess is in parentheses where it differs, the true label follows ✗, and labels in
+square brackets were not scored. Every guess is in objects.csv.</p>
 <div class="examples">{examples}</div>
 </main>
 </html>

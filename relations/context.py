@@ -111,10 +111,9 @@ class Context:
             terms[:, FREQUENCY] *= ALONE
         around, beliefs = _around(view), self._given(view, network)
         several = len(view.targets) > 1
-        for turn in range(ROUNDS if several else 1):
+        for _ in range(ROUNDS if several else 1):
             if several:
-                guessed = softmax(combine(terms, self.weights)) * view.inked[view.targets, None]
-                _believe(beliefs, view, (guessed + beliefs.spread[view.targets]) / 2 if turn else guessed)
+                _believe(beliefs, view, softmax(combine(terms, self.weights)) * view.inked[view.targets, None])
             for start in range(0, len(terms), TARGETS_AT_ONCE):
                 rows = slice(start, start + TARGETS_AT_ONCE)
                 self._add_neighbours(terms[rows], around.take(rows), beliefs, view, view.targets[rows])
@@ -160,18 +159,22 @@ def _around(view: View) -> Around:
     distance = np.abs(centres[targets, None] - centres) / (diagonals[targets, None] + diagonals + 1e-100)
     steps = np.abs(targets[:, None] - np.arange(len(boxes)))
     remoteness = (0.5 + np.minimum(distance, 1e3)) * np.sqrt(np.where(view.inked[targets, None], steps, steps > 0))
+    looks = view.logits - view.logits.mean(1, keepdims=True)
+    looks /= np.sqrt(np.vecdot(looks, looks))[:, None] + 1e-12
+    likeness = np.maximum(looks[targets] @ looks.T, 0)  # the correlation of the logits
+    # Eight unlabelled trees that all look like knives are no evidence of a kitchen.
+    news = np.ones(likeness.shape)
+    news[:, targets] = 1.001 - likeness[:, targets] ** 2
     # The target sorts first. Rounding keeps equals in drawing order at any scale.
-    objects = np.argsort(remoteness.round(6), axis=1, kind="stable")[:, 1 : NEIGHBOURS + 1]
-    own = np.arange(len(targets))[:, None]
-    weights = 1 / remoteness[own, objects]
-    weights *= objects.shape[1] ** 0.5 / np.maximum(weights.sum(1, keepdims=True), 1e-100)
+    objects = np.argsort((remoteness / news).astype(np.float32), axis=1, kind="stable")[:, 1 : NEIGHBOURS + 1]
+    chosen = np.arange(len(targets))[:, None], objects
+    news = news[chosen]
+    weights = news / remoteness[chosen]
+    weights *= np.sqrt(news.sum(1, keepdims=True)) / (weights.sum(1, keepdims=True) + 1e-100)
 
     rows = np.empty((*objects.shape, 4), np.int64)
     rows[..., :2], rows[..., 2:] = cells(boxes[targets, None], boxes[objects]), (PLACES, TOGETHER)
-    looks = view.logits - view.logits.mean(1, keepdims=True)
-    looks /= np.sqrt((looks * looks).sum(1, keepdims=True)) + 1e-12
-    likeness = np.maximum(looks[objects] @ looks[targets, :, None], 0)[..., 0]  # the correlation of the logits
-    return Around(objects, weights.astype(np.float32), rows, likeness)
+    return Around(objects, weights.astype(np.float32), rows, likeness[chosen])
 
 
 def _believe(beliefs: Beliefs, view: View, guessed: Floats) -> None:
