@@ -1,6 +1,6 @@
 /** Every button and shortcut. A button names its command in `data-command`. */
 
-import { find } from "./dom.js";
+import { find, patch } from "./dom.js";
 import { contains } from "./geometry.js";
 import { guessesOf } from "./panel.js";
 import { idsOf } from "./scene.js";
@@ -163,8 +163,7 @@ export function bind(commands, { before, after }) {
   return () => {
     for (const button of buttons) {
       const command = commandOf(button);
-      button.disabled = !possible(command);
-      if (command.pressed) button.ariaPressed = String(command.pressed());
+      patch(button, { disabled: !possible(command), ariaPressed: command.pressed ? String(command.pressed()) : null });
     }
   };
 }

@@ -34,18 +34,38 @@ export function write(element, text) {
 }
 
 /**
- * Gives `parent` a child for each item. Children are reused, so focus and a press in progress survive an update.
+ * Gives `parent` a child for each item. An item keeps the child that its key had, so little changes on the page, and
+ * focus and a press in progress survive an update.
  * @template T
- * @template {Element} E
+ * @template {HTMLElement} E
  * @param {Element} parent
  * @param {T[]} items
  * @param {() => E} create
  * @param {(child: E, item: T, index: number) => void} update
+ * @param {(item: T, index: number) => string} keyOf
  */
-export function fill(parent, items, create, update) {
-  while (parent.childElementCount > items.length) parent.lastElementChild?.remove();
-  while (parent.childElementCount < items.length) parent.append(create());
-  items.forEach((item, index) => update(/** @type {E} */ (parent.children[index]), item, index));
+export function fill(parent, items, create, update, keyOf = (_, index) => String(index)) {
+  const keys = items.map(keyOf);
+  const old = new Map(/** @type {E[]} */ ([...parent.children]).map((child) => [child.dataset.key ?? "", child]));
+  for (const [key, child] of old) if (!keys.includes(key)) child.remove();
+  let next = parent.firstElementChild;
+  keys.forEach((key, index) => {
+    const child = old.get(key) ?? create();
+    if (child === next) next = child.nextElementSibling;
+    else parent.insertBefore(child, next).dataset.key = key;
+    update(child, items[index], index);
+  });
+}
+
+/**
+ * Sets only the properties that differ, since even an equal value can make the browser restyle the element.
+ * @template {HTMLElement} E
+ * @param {E} element
+ * @param {Partial<E>} properties
+ */
+export function patch(element, properties) {
+  for (const name in properties)
+    if (element[name] !== properties[name]) Object.assign(element, { [name]: properties[name] });
 }
 
 /** @param {number} probability */

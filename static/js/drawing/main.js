@@ -11,6 +11,8 @@ import { Reasons } from "./reasons.js";
 import { Stage } from "./stage.js";
 
 const NOTICE_MS = 6000;
+/** When the stage takes longer than this to update, the panel waits for the next frame. */
+const STAGE_MS = 2;
 
 const { snapshot, limits } = JSON.parse(find("editor-data", HTMLScriptElement).text);
 const editor = new Editor(snapshot, limits);
@@ -31,13 +33,22 @@ const fileInput = document.getElementById("file");
 if (fileInput instanceof HTMLInputElement) openWith(editor, fileInput);
 
 let frame = 0;
-function render() {
-  frame = 0;
-  stage.render();
+let panelFrame = 0;
+
+function renderPanel() {
+  panelFrame = 0;
   showPanel(editor);
   reasons.render();
   showButtons();
   showSubmit?.();
+}
+
+function render() {
+  const began = performance.now();
+  frame = 0;
+  stage.render();
+  if (performance.now() - began < STAGE_MS) renderPanel();
+  else panelFrame ||= requestAnimationFrame(renderPanel);
 }
 editor.addEventListener("change", () => {
   frame ||= requestAnimationFrame(render);

@@ -1,11 +1,11 @@
 /**
  * Puts ink on canvases without ever holding up a frame.
  *
- * A new stroke is painted over what is there, and a small change repaints only its surroundings. Anything larger is
- * painted out of sight, a few milliseconds each frame, while the old picture stands in for it.
+ * A new stroke is painted over what is there. Whatever else changes is painted anew out of sight, a few milliseconds
+ * each frame, while the old picture stands in for it. In a usual scene that takes one frame.
  */
 
-import { around, grow, touches } from "./geometry.js";
+import { around, clamp, grow, touches } from "./geometry.js";
 
 /** @import { Box, Stroke } from "./types" */
 /** @import { View } from "./view.js" */
@@ -29,8 +29,14 @@ export class Sheet {
     this.ratio = 0;
   }
 
+  /** @param {View} view */
+  shows(view) {
+    return this.view.equals(view) && this.ratio === devicePixelRatio;
+  }
+
   /** Clears it, to show `view` at the screen's own density. @param {View} view */
-  reset(view = this.view, ratio = devicePixelRatio) {
+  reset(view = this.view) {
+    const ratio = devicePixelRatio;
     const [width, height] = [Math.round(view.width * ratio), Math.round(view.height * ratio)];
     if (this.canvas.width !== width || this.canvas.height !== height) Object.assign(this.canvas, { width, height });
     this.context.clearRect(0, 0, width, height);
@@ -64,18 +70,18 @@ export class Sheet {
   }
 
   /**
+   * Replaces a part of this picture with that of another, which shows the same view.
+   * @param {Sheet} source
    * @param {Box} box
-   * @param {Mark[]} marks all that reach into it
    */
-  repaint(box, marks) {
-    const [left, top, right, bottom] = this.view.toStage(box).map((value) => Math.round(value * this.ratio));
-    this.context.save();
-    this.context.beginPath();
-    this.context.rect(left, top, right - left, bottom - top);
-    this.context.clip();
-    this.context.clearRect(0, 0, this.canvas.width, this.canvas.height);
-    for (const mark of marks) this.paint(mark.stroke, mark.colour);
-    this.context.restore();
+  copy(source, box) {
+    const { width, height } = this.canvas;
+    const [left, top, right, bottom] = this.view
+      .toStage(box)
+      .map((value, i) => clamp(Math.round(value * this.ratio), 0, i % 2 ? height : width));
+    const part = /** @type {const} */ ([left, top, right - left, bottom - top]);
+    this.context.clearRect(...part);
+    this.context.drawImage(source.canvas, ...part, ...part);
   }
 }
 
@@ -88,7 +94,7 @@ export class Painter {
   #back;
   /** What the picture shows, or will when the job is done. @type {Map<string, Mark>} */
   #marks = new Map();
-  /** What the back sheet still lacks. @type {Mark[] | null} */
+  /** The part being painted on the back sheet, and the marks that it still lacks. @type {{box: Box, marks: Mark[]} | null} */
   #job = null;
   #frame = 0;
 
@@ -114,83 +120,48 @@ export class Painter {
       else added.push((mark = { stroke, box: stroke.box, colour }));
       this.#marks.set(stroke.id, mark);
     }
-    const removed = [...before.values()];
-    const target = this.#job ? this.#back : this.#front;
-    const moved = !target.view.equals(this.#view) || target.ratio !== devicePixelRatio;
-    const patched = !moved && this.#patch(target, added, removed);
-    // The stand-in takes a new stroke too, or the stroke would vanish until the job is done.
-    if ((!patched || this.#job) && quick(added))
+    const stale = [...before.values()];
+    if (quick(added)) {
       for (const { stroke, colour } of added) this.#front.paint(stroke, colour);
-    if (!patched) this.#start();
+      this.#job?.marks.unshift(...added);
+    } else stale.push(...added);
+    if (stale.length || !(this.#job ? this.#back : this.#front).shows(this.#view)) this.#start(stale);
   }
 
-  /**
-   * @param {Box} box
-   * @param {View} view
-   */
-  #within(box, view) {
-    const reach = grow(box, (2 * PEN_WIDTH) / view.scale);
-    return [...this.#marks.values()].filter((mark) => touches(reach, mark.box));
-  }
-
-  /**
-   * @param {Sheet} sheet
-   * @param {Mark[]} added
-   * @param {Mark[]} removed
-   */
-  #patch(sheet, added, removed) {
-    if (!quick(added)) return false;
-    if (removed.length) {
-      const box = grow(around(removed), (2 * PEN_WIDTH) / sheet.view.scale);
-      const marks = this.#within(box, sheet.view);
-      if (this.#job || !quick(marks)) return false;
-      sheet.repaint(
-        box,
-        marks.filter((mark) => !added.includes(mark)),
-      );
-    }
-    for (const { stroke, colour } of added) sheet.paint(stroke, colour);
-    return true;
-  }
-
-  #start() {
+  /** @param {Mark[]} stale */
+  #start(stale) {
     const view = this.#view.copy();
-    const marks = this.#within(view.box, view);
-    cancelAnimationFrame(this.#frame);
-    if (quick(marks)) {
-      this.#replace(view, devicePixelRatio);
-      for (const { stroke, colour } of marks) this.#front.paint(stroke, colour);
-      return;
-    }
+    const margin = (2 * PEN_WIDTH) / view.scale;
+    const busy = this.#job;
+    const parts = [...stale.map((mark) => ({ box: grow(mark.box, margin) })), ...(busy ? [busy] : [])];
+    const box = this.#front.shows(view) && (!busy || this.#back.shows(view)) ? around(parts) : view.box;
+    const reach = grow(box, margin);
+    const job = { box, marks: [...this.#marks.values()].filter((mark) => touches(reach, mark.box)).reverse() };
     const [left, top, right, bottom] = view.toStage(this.#front.view.box);
     const stretch = `scale(${(right - left) / view.width}, ${(bottom - top) / view.height})`;
     this.#front.canvas.style.transform = `translate(${left}px, ${top}px) ${stretch}`;
     this.#back.reset(view);
-    this.#work((this.#job = marks.reverse()));
+    this.#job = job;
+    cancelAnimationFrame(this.#frame);
+    if (busy)
+      this.#frame = requestAnimationFrame(() => this.#work(job)); // this frame has had its slice
+    else this.#work(job);
   }
 
-  /** @param {Mark[]} job */
+  /** @param {{box: Box, marks: Mark[]}} job */
   #work(job) {
     const deadline = performance.now() + SLICE_MS;
-    while (job.length && performance.now() < deadline) {
-      for (const { stroke, colour } of job.splice(-6).reverse()) this.#back.paint(stroke, colour);
+    while (job.marks.length && performance.now() < deadline) {
+      for (const { stroke, colour } of job.marks.splice(-6).reverse()) this.#back.paint(stroke, colour);
       this.#back.context.getImageData(0, 0, 1, 1); // a canvas puts off its work until someone looks
     }
-    if (job.length) {
+    if (job.marks.length) {
       this.#frame = requestAnimationFrame(() => this.#work(job));
       return;
     }
-    this.#replace(this.#back.view, this.#back.ratio);
-    this.#front.context.drawImage(this.#back.canvas, 0, 0);
-  }
-
-  /**
-   * @param {View} view
-   * @param {number} ratio
-   */
-  #replace(view, ratio) {
     this.#job = null;
-    this.#front.reset(view, ratio);
+    if (!this.#front.shows(this.#back.view)) this.#front.reset(this.#back.view);
+    this.#front.copy(this.#back, job.box);
     this.#front.canvas.style.transform = "";
   }
 }

@@ -1,14 +1,11 @@
 /** What stands beside the drawing: the active object's labels, the scene's objects, and whether all is saved. */
 
 import { colourOf } from "./colours.js";
-import { count, fill, find, make, percent, write } from "./dom.js";
-import { caption } from "./tags.js";
+import { count, fill, find, make, patch, percent, write } from "./dom.js";
+import { caption, listTags } from "./tags.js";
 
 /** @import { Guess } from "./types" */
 /** @import { Editor } from "./editor.js" */
-
-/** The list shows this many of the newest objects. */
-const LISTED = 60;
 
 /** @param {string} id */
 const element = (id) => find(id, HTMLElement);
@@ -39,17 +36,14 @@ function introduce(editor) {
   if (active.label !== null) {
     return [
       active.label,
-      active.key === editor.target ? "New strokes are added to this object." : "Confirmed. Draw the next object.",
+      active.key === editor.target ? "New strokes join this object." : "Confirmed. Draw the next object.",
     ];
   }
   const guesses = guessesOf(editor);
   if (!guesses.length)
     return ["What is it?", rules.live_labels && editor.live ? "Looking…" : "When it is drawn, choose its label."];
   const { alone } = caption(editor, active);
-  return [
-    "What is it?",
-    alone ? `By its shape alone: ${alone}. The scene changed that.` : "Pick a label, or keep drawing.",
-  ];
+  return ["What is it?", alone ? `By its shape alone: ${alone}.` : "Pick a label, or keep drawing."];
 }
 
 /** @param {Editor} editor */
@@ -74,22 +68,6 @@ function showGuesses(editor) {
   });
 }
 
-/** @param {Editor} editor */
-function showObjects(editor) {
-  const { active, scene } = editor;
-  const create = () => make("button", {}, make("b"), " ", make("span"));
-  element("inventory").hidden = !scene.things.length || Boolean(editor.rules.prompt);
-  write(element("object-count"), count(scene.things.length, "object"));
-  fill(element("objects"), scene.things.slice(-LISTED), create, (button, thing) => {
-    const { name, chance } = caption(editor, thing);
-    write(button.children[0], name);
-    write(button.children[1], chance);
-    button.className = `tag ${colourOf(thing)}`;
-    button.ariaPressed = String(thing === active);
-    button.onclick = () => editor.select(thing);
-  });
-}
-
 /** @type {(editor: Editor) => [state: string, text: string]} */
 function saving({ link, scene }) {
   const waiting = `${count(link.queue.length, "change")} unsaved`;
@@ -104,14 +82,18 @@ function saving({ link, scene }) {
 
 /** @param {Editor} editor */
 export function showPanel(editor) {
-  const { rules, active } = editor;
+  const { rules, active, scene } = editor;
   const [heading, hint] = introduce(editor);
   write(element("heading"), heading);
   write(element("hint"), hint);
-  element("panel").className = `panel ${active ? colourOf(active) : "hue-0"}`;
-  element("choices").hidden = !active || editor.locked || Boolean(rules.prompt);
+  patch(element("choices"), {
+    className: active ? colourOf(active) : "",
+    hidden: !active || editor.locked || Boolean(rules.prompt),
+  });
   showGuesses(editor);
-  showObjects(editor);
+  element("inventory").hidden = !scene.things.length || Boolean(rules.prompt);
+  write(element("object-count"), count(scene.things.length, "object"));
+  listTags(editor, element("objects"));
   element("editor").dataset.labels = editor.link.labelsCurrent ? "current" : "behind";
 }
 

@@ -47,7 +47,7 @@ export class Stage {
   /** The object whose label an event is on. @param {Event} event */
   tagged(event) {
     const tag = /** @type {Element} */ (event.target).closest("button");
-    return this.editor.scene.holding(tag?.value ?? null);
+    return this.editor.scene.holding(tag?.dataset.key ?? null);
   }
 
   /** Takes the keys, without the ring that shows someone who tabs here where they are. */

@@ -1,16 +1,27 @@
 /** The labels that sit by the objects. */
 
 import { colourOf } from "./colours.js";
-import { fill, make, percent, write } from "./dom.js";
+import { fill, make, patch, percent, write } from "./dom.js";
 import { clamp, grow, touches } from "./geometry.js";
 
 /** @import { Box, Thing } from "./types" */
 /** @import { Editor } from "./editor.js" */
 
 /** More would hide the drawing. The newest objects in view have them. */
-const MOST = 40;
+const MOST = 30;
 const HEIGHT = 26;
 const LETTER = 7;
+
+const create = () => make("button", {}, make("b"), " ", make("span"), " ", make("s"));
+
+/** @param {Thing} thing */
+const firstStroke = (thing) => thing.strokes[0].id;
+
+/** @type {(tag: HTMLButtonElement, active: boolean, thing: Thing, texts: string[]) => void} */
+function dress(tag, active, thing, texts) {
+  texts.forEach((text, i) => write(tag.children[i], text));
+  patch(tag, { className: `tag ${colourOf(thing)}`, ariaPressed: String(active) });
+}
 
 /**
  * What to call an object, how sure that is, and the network's own guess where context changed it.
@@ -67,18 +78,31 @@ export function showTags(editor, parent) {
   const boxes = things.map((thing) => view.toStage(thing.box));
   /** @type {Box[]} */
   const taken = [];
-  const create = () => make("button", { className: "tag" }, make("b"), " ", make("span"), " ", make("s"));
-  fill(parent, things, create, (tag, thing, index) => {
+  /** @type {(tag: HTMLButtonElement, thing: Thing, index: number) => void} */
+  const update = (tag, thing, index) => {
     const { name, chance, alone } = caption(editor, thing);
-    [name, chance, alone].forEach((text, i) => write(tag.children[i], text));
     const width = 36 + LETTER * (name + chance + alone).length;
     const { spot, free } = place(grow(boxes[index], 11), width, view, taken, boxes);
-    tag.hidden = !free && thing !== active;
+    patch(tag, { hidden: !free && thing !== active, title: alone && `By its shape alone: ${alone}` });
     if (!tag.hidden) taken.push(spot);
     tag.style.translate = `${Math.round(spot[0])}px ${Math.round(spot[1])}px`;
-    tag.value = thing.strokes[0].id;
-    tag.className = `tag ${colourOf(thing)}`;
-    tag.title = alone && `By its shape alone: ${alone}`;
-    tag.ariaPressed = String(thing === active);
-  });
+    dress(tag, thing === active, thing, [name, chance, alone]);
+  };
+  fill(parent, things, create, update, firstStroke);
+}
+
+/**
+ * The same tags, as a list.
+ * @param {Editor} editor
+ * @param {HTMLElement} parent
+ */
+export function listTags(editor, parent) {
+  const { active } = editor;
+  /** @type {(tag: HTMLButtonElement, thing: Thing) => void} */
+  const update = (tag, thing) => {
+    const { name, chance } = caption(editor, thing);
+    dress(tag, thing === active, thing, [name, chance]);
+    tag.onclick = () => editor.select(thing);
+  };
+  fill(parent, editor.scene.things.slice(-MOST), create, update, firstStroke);
 }
