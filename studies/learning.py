@@ -6,8 +6,12 @@ from typing import Any
 from django.db.models import QuerySet
 
 from ink.errors import InputError
+from scenes import assets
+from scenes.models import Asset
 from studies.models import Entry, Job, Protocol, Study
 from studies.protocols import revise
+from studies.records import scenes_of
+from studies.reports import vocabulary
 from studies.selection import Selection
 
 
@@ -17,19 +21,29 @@ def _entries(study: Study, options: dict[str, Any]) -> QuerySet[Entry]:
 
 def prepare(study: Study, options: dict[str, Any]) -> dict[str, Any]:
     """Learning starts from what the study used before it first learned, which has seen none of those held out."""
-    people = _entries(study, options).values("participant").distinct().count()
-    if people < 2:
-        which = "accepted scenes" if options["include_test"] else "accepted scenes outside the test split"
-        raise InputError(
-            f"Learning needs {which} from at least two participants, so that it can be scored on one that it did not "
-            f"learn from. This study has them from {people}."
-        )
+    if not _entries(study, options).exists():
+        which = "accepted scenes" if options["include_test"] else "accepted scenes outside its test split"
+        raise InputError(f"The study has no {which} to learn from. Accept some in review first.")
     start = in_use(study) or study.protocol()
     return {"model_id": start.model_id, "graph_id": start.graph_id}
 
 
 def perform(job: Job, progress: Callable[[str], None]) -> dict[str, Any]:
-    raise NotImplementedError
+    from recognition.adapt import adapt
+
+    model, graph = assets.load_model(job.model_id), assets.load_graph(job.graph_id)
+    scenes, name = list(scenes_of(_entries(job.study, job.options))), f"{job.study.slug}-{job.pk}"
+    learned = adapt(model, graph, scenes, name=name, progress=progress, vocabulary=vocabulary(job.study))
+    new_model = assets.store(Asset.Kind.MODEL, learned.model)
+    used = len(assets.load_model(new_model.digest).learned_from & {scene.fingerprint for scene in scenes})
+    added = sorted(set(new_model.categories) - set(model.categories))
+    message = (
+        f"Result {job.pk}: {model.name} learned from {used:,} of {len(scenes):,} accepted scenes, "
+        f"{'the test split included' if job.options['include_test'] else 'leaving out the test split'}, and was scored "
+        f"on the other participants. New categories: {', '.join(added) or 'none'}."
+    )
+    new_graph = assets.store(Asset.Kind.GRAPH, learned.graph)
+    return {"new_model": new_model, "new_graph": new_graph, "figures": learned.figures, "message": message}
 
 
 def in_use(study: Study) -> Job | None:

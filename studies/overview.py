@@ -67,7 +67,7 @@ def label_counts(study: Study) -> dict[str, int]:
 
 def _label_counts(entries: QuerySet[Entry]) -> dict[str, int]:
     each = entries.annotate(label=Func("labels", function="unnest", output_field=Entry.labels.field.base_field))
-    return dict(each.values_list("label").annotate(Count("*")))
+    return dict(each.values_list("label").annotate(count=Count("*")))
 
 
 def names(study: Study) -> dict[str, list[str]]:

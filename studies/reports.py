@@ -1,6 +1,7 @@
 """The job that evaluates a study's model on its scenes."""
 
 from collections.abc import Callable
+from itertools import count
 from pathlib import Path
 from shutil import make_archive
 from tempfile import TemporaryDirectory
@@ -44,14 +45,17 @@ def vocabulary(study: Study) -> list[str] | None:
 def perform(job: Job, progress: Callable[[str], None]) -> dict[str, Any]:
     from recognition.evaluation import evaluate
     from recognition.report import write_report
+    from recognition.summary import notes
 
     scenes = list(scenes_of(_entries(job.study, job.options)))
     among = None if job.options.get("vocabulary") == "all" else vocabulary(job.study)
-    progress(f"Labelling {len(scenes):,} scenes in every way")
-    evaluation = evaluate(scenes, assets.load_model(job.model_id), assets.load_graph(job.graph_id), vocabulary=among)
+    model, graph, done = assets.load_model(job.model_id), assets.load_graph(job.graph_id), count(1)
+    evaluation = evaluate(
+        scenes, model, graph, vocabulary=among, progress=lambda _: progress(f"Scene {next(done):,} of {len(scenes):,}")
+    )
     progress("Writing the report")
     with TemporaryDirectory() as scratch:
         write_report(evaluation, Path(scratch, "report"))
         files = Path(make_archive(f"{scratch}/report", "zip", f"{scratch}/report")).read_bytes()
     scope = SCOPES[job.options.get("scenes") or "all"][0]
-    return {"files": files, "message": f"{scope}: {len(scenes):,}."}
+    return {"files": files, "message": f"{scope}. {notes(evaluation)[0]}"}

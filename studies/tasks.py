@@ -8,7 +8,7 @@ from studies import jobs
 from studies.models import Job
 
 
-@shared_task(queue="background")
+@shared_task
 def run_job(key: int) -> None:
     jobs.run(key)
 
@@ -16,7 +16,7 @@ def run_job(key: int) -> None:
 def send(job: Job) -> None:
     """Sending a job twice is harmless, and is how one that the broker lost gets going."""
     try:
-        run_job.apply_async([job.pk], retry=False)
+        run_job.apply_async([job.pk], queue="background", retry=False)
     except BROKER_ERRORS:
         Job.objects.filter(pk=job.pk, state=Job.State.WAITING).delete()
         raise InputError("The broker does not answer, so nothing was started. Try again in a moment.") from None

@@ -46,8 +46,8 @@ def researcher(request: HttpRequest) -> User:
     return cast(User, request.user)
 
 
-def show(request: HttpRequest, study: Study, page: str, *, status: int = 200, **context: Any) -> HttpResponse:
-    return render(request, f"studies/{page}.html", {"study": study, **context}, status=status)
+def show(request: HttpRequest, study: Study, template: str, **context: Any) -> HttpResponse:
+    return render(request, f"studies/{template}.html", {"study": study, **context})
 
 
 def cleaned(form: BaseForm) -> dict[str, Any]:

@@ -177,7 +177,7 @@ class SetUp:
         self.start, self.version, self.prompted = rules, version, rules["kind"] == Protocol.Kind.OBJECTS
         self.study = StudyForm(data, instance=study)
         pinned = {kind: rules.get(kind) or assets.default(kind) for kind in Asset.Kind.values}
-        self.protocol = ProtocolForm(data, initial=pinned | rules | {"based_on": version})
+        self.protocol = ProtocolForm(data, instance=Protocol(), initial=pinned | rules | {"based_on": version})
         for name in ("order", "min_objects", "grouping") if self.prompted else ("quota",):
             del self.protocol.fields[name]
         for kind, asset in pinned.items():

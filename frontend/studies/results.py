@@ -17,7 +17,7 @@ from studies.export import PICTURES, Export, as_zip, asynchronously
 from studies.models import Job, Study
 from studies.selection import Selection, in_words
 
-# A report is one file with its styles and pictures inside. It gets no script, and none of this site's cookies.
+# A report is one file with its styles and pictures inside. It may run no script and load nothing.
 REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; frame-ancestors 'none'"
 
 

@@ -1,0 +1,110 @@
+"""Studies and their participants for tests. Drawing goes through the real edit code, as the socket's does."""
+
+import io
+import secrets
+import zipfile
+from datetime import timedelta
+
+import msgspec
+import pandas as pd
+import pytest
+from django.contrib.auth.models import User
+from django.utils import timezone
+
+from scenes import edits
+from scenes.changes import Changes
+from scenes.models import Scene
+from studies import joining, measures, progress
+from studies.models import Participant
+from studies.protocols import create_study
+from tests.shapes import SHAPES
+
+GROUPS = [
+    {"name": "outside", "categories": ["house", "sun", "tree"], "fewest": 1, "most": 2},
+    {"name": "inside", "categories": ["chair", "cup", "table"], "fewest": 1, "most": 1},
+]
+
+
+@pytest.fixture
+def owner(db):
+    return User.objects.create_user("olga")
+
+
+@pytest.fixture
+def study(owner):
+    return small_study(owner)
+
+
+def small_study(owner, name="Small", **rules):
+    plain = {"groups": GROUPS, "min_objects": 2, "order": "fixed", "practice": False, "questions": []}
+    return create_study(owner, name, **plain | rules)
+
+
+def prompted_study(owner, categories, *, quota, each):
+    group = {"name": "objects", "categories": categories, "fewest": each, "most": each}
+    return create_study(owner, "Things", "objects", groups=[group], quota=quota, practice=False, questions=[])
+
+
+def edit(scene, *changes):
+    return edits.commit([edits.Edit(scene.pk, secrets.token_hex(4), 1, msgspec.convert(changes, Changes))])[0]
+
+
+def drawing(*labels, wobble=0, pace=1500):
+    """The changes that draw and label objects side by side. Scenes with another `wobble` are no copies of each other."""
+    changes = []
+    for index, label in enumerate(labels):
+        strokes = SHAPES.get(label, SHAPES["star"])(260 * index - 50, 37 * wobble * index, 200 - 9 * wobble * index)
+        for points in strokes:
+            start = pace * len(changes)
+            times = [start + pace * step / len(points) for step in range(len(points))]
+            x, y = points.T.tolist()
+            stroke = {"id": f"s{len(changes)}", "object": f"o{index}", "x": x, "y": y, "t": times, "pointer": "pen"}
+            changes.append({"op": "stroke", "screen": [1280, 800, 2], **stroke})
+        changes.append({"op": "label", "object": f"o{index}", "label": label, "how": "search"})
+    return changes
+
+
+def submit(scene, *labels, **manner):
+    labels = labels or ([scene.prompt] if scene.prompt else scene.vocabulary[: scene.min_objects])
+    outcome = edit(scene, *drawing(*labels, **manner), {"op": "submit"})
+    assert outcome.type == "ack", outcome.reason
+
+
+def do_scene(person, *labels, **manner):
+    submit(person.scene, *labels, **manner)
+    return progress.carry_on(fresh(person))
+
+
+def complete(study, recruitment=None, **manner):
+    """One participant who draws the fewest scenes allowed."""
+    person = joining.join(study, recruitment)
+    while person.status == "active":
+        person = do_scene(person, **manner) if person.scene else progress.choose(person, person.position, another=False)
+    measures.settle(study)
+    return person
+
+
+def fresh(person):
+    return Participant.objects.get(pk=person.pk)
+
+
+def go_quiet(person):
+    long_ago = timezone.now() - timedelta(hours=2)
+    Participant.objects.filter(pk=person.pk).update(seen_at=long_ago)
+    Scene.objects.filter(pk=person.scene_id).update(updated_at=long_ago)
+
+
+def files_of(pieces):
+    files = {}
+    for name, data in pieces:
+        files[name] = files.get(name, b"") + data
+    return files
+
+
+def unzipped(data):
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    return {name: archive.read(name) for name in archive.namelist()}
+
+
+def table(files, name):
+    return pd.read_csv(io.BytesIO(files[name]))

@@ -1,0 +1,1 @@
+from tests.lab import owner, study  # noqa: F401
