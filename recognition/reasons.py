@@ -36,6 +36,8 @@ def _direct(label: str, term: Term, helps: bool) -> str:
     match term.kind:
         case "frequency":
             return "common in scenes" if helps else "rare in scenes"
+        case "unexpected":
+            return "nothing in the scene leads one to expect it"
         case "position" | "size":
             often, where = term.met
             return f"{often} {where} {other}" if helps else f"less often {where} {other} than most things are"
@@ -46,7 +48,7 @@ def _direct(label: str, term: Term, helps: bool) -> str:
         case "look-alike" if term.name == label:
             return f"{'drawn like' if helps else 'would be a second one, beside'} the scene's other {label}"
         case "look-alike":
-            return f"drawn like the {term.name}, which {'may' if helps else 'only seems to'} be one too"
+            return f"drawn like the {term.name}, which {'could be one too' if helps else 'is not one'}"
         case _:
             met = f"usually {_listed(term.met)} {other}, as here" if term.met else f"related to {other} in photos"
             return met + (f"; but also usually {_listed(term.unmet)} it, unlike here" if term.unmet else "")
@@ -57,6 +59,8 @@ def _through(rival: str, term: Term, helps: bool) -> str:
         return f"{'not ' * helps}drawn like the {rival}, so {'un' * helps}likely to be a second one"
     other, rival = _one(term.name), _one(rival)
     match term.kind:
+        case "unexpected":
+            return f"unexpected in this scene, but so is {rival}"
         case "frequency":
             return f"{'more' if helps else 'less'} common in scenes than {rival}"
         case "position" | "size":

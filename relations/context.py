@@ -80,6 +80,8 @@ class Context:
 
         level = np.full_like(terms, np.log(np.exp(terms[FREQUENCY]).mean()))
         found = [effect("frequency", FREQUENCY, level)._replace(own=float((terms - level)[FREQUENCY, column]))]
+        if softmax(self.weights[EXPECTED] @ terms[EXPECTED])[column] < ANYTHING / len(scores):
+            found = [effect("unexpected", EXPECTED, np.zeros_like(terms))]  # at the floor, no one term matters
         own = around.take(np.array([row]))
         for place, other in enumerate(own.objects[0].tolist()):
             reduced, kept = terms[None].copy(), np.arange(own.objects.shape[1]) != place

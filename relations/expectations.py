@@ -27,6 +27,7 @@ class Expectations:
         self.index = {label: number for number, label in enumerate(self.labels)}
         self.graph, self.size, self.count = graph, len(self.labels) + 1, len(categories)
         self.renumber: Indices = np.array([self.index[category] for category in graph.categories], np.int64)
+        self.described = graph.places or {"any place": {}}
         self.table = np.zeros((self.size, len(CELLS) + 2, self.count), np.float32)
         self._add_counts()
         self._add_places()
@@ -36,7 +37,7 @@ class Expectations:
         return float(np.exp(self.table[neighbour, cells, category]) @ self.around[neighbour, cells])
 
     def common_place(self, category: int, neighbour: int) -> str:
-        return list(self.graph.places)[(self.places[:, category] * self.places[:, neighbour]).argmax()]
+        return list(self.described)[(self.places[:, category] * self.places[:, neighbour]).argmax()]
 
     def _add_counts(self) -> None:
         seen, expected = np.zeros((2, self.size, self.count), np.float32)
@@ -68,8 +69,8 @@ class Expectations:
         self.table[~around.any(1), : len(CELLS)] = 0
 
     def _add_places(self) -> None:
-        listed = np.zeros((len(self.graph.places), self.size))
-        for row, shares in zip(listed, self.graph.places.values(), strict=True):
+        listed = np.zeros((len(self.described), self.size))
+        for row, shares in zip(listed, self.described.values(), strict=True):
             known = [name for name in shares if name in self.index]
             row[[self.index[name] for name in known]] = [shares[name] for name in known]
         trust = np.where(listed.any(0), 1 - SKETCHED, 0)

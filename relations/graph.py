@@ -24,14 +24,11 @@ FORMAT = 1
 ARRAYS = ("present", "pairs", "together", "spatial")
 
 RELATIONSHIPS, VISUAL_GENOME, COCO, SKETCHES = "relationships", "visual-genome", "coco", "sketches"
-SOURCES = {
-    RELATIONSHIPS: "Visual Genome images with relationships",
-    VISUAL_GENOME: "Visual Genome images",
-    COCO: "COCO images",
-    SKETCHES: "sketched scenes",
-}
+SOURCES = (RELATIONSHIPS, VISUAL_GENOME, COCO, SKETCHES)
 """In `RELATIONSHIPS` a pair has an annotated relation, as in the paper. Elsewhere it only shares a picture."""
+PICTURES = {VISUAL_GENOME: "Visual Genome image", COCO: "COCO image", SKETCHES: "sketched scene"}
 
+CAUTION = 25  # pictures, added to Λ(u) and Λ(v) so that a pair seen once is not a strong one
 USUAL = 0.7  # the paper keeps the attributes that hold this often
 
 
@@ -49,7 +46,7 @@ class Neighbour:
     relationships: int
     """Images with an annotated relation between the two: the paper's Λ(u, v)."""
     strength: float
-    """The mean of the shares of each one's pictures that also hold the other: Eq. 1 over all pictures, no floor."""
+    """The mean of the shares of each one's pictures that also hold the other, as in Eq. 1 but with no floor."""
     shares: dict[str, float]
     attributes: tuple[str, ...]
     """Those with a share of at least 70%."""
@@ -125,8 +122,8 @@ class Graph:
 
     def summary(self) -> str:
         """What was counted, such as "9,040 Visual Genome images and 864 sketched scenes"."""
-        parts = [f"{self.sources[name].pictures:,} {SOURCES[name]}" for name in SOURCES if name in self.sources]
-        parts = parts[RELATIONSHIPS in self.sources :] or ["no pictures"]
+        sizes = [(self.sources[name].pictures, noun) for name, noun in PICTURES.items() if name in self.sources]
+        parts = [f"{size:,} {noun}{'s' * (size != 1)}" for size, noun in sizes] or ["no pictures"]
         return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
     def seen_in(self, category: str) -> dict[str, int]:
@@ -153,7 +150,7 @@ class Graph:
         for other in np.flatnonzero(total):
             shares = held[other] / total[other]
             counted = int(photos[other]), int(together[SKETCHES][other]), int(together[RELATIONSHIPS][other])
-            strength = float(total[other] / present[centre] + total[other] / present[other]) / 2
+            strength = float((total[other] / (present[[centre, other]] + CAUTION)).mean())
             kept = tuple(ATTRIBUTES[number] for number in np.flatnonzero(usual(shares)))
             named = dict(zip(ATTRIBUTES, shares.tolist(), strict=True))
             found.append(Neighbour(self.categories[other], *counted, strength, named, kept))

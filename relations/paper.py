@@ -6,7 +6,6 @@ from functools import reduce
 from itertools import compress
 
 import numpy as np
-from numpy.typing import NDArray
 
 from relations.counts import Counts
 from relations.graph import RELATIONSHIPS, Graph, usual
@@ -19,6 +18,9 @@ LAMBDA = 0.001
 CANDIDATES = 10  # k
 BEAM = 20  # r, which the paper does not give
 JOINTLY = 50  # the search is cubic, so more unlabelled objects than this are searched in runs, in drawing order
+
+BITS = 1 << np.arange(len(ATTRIBUTES))
+BONUSES, PENALTIES = (factor ** np.arange(len(ATTRIBUTES)) for factor in (BONUS, PENALTY))
 
 
 def counted_pairs(graph: Graph) -> Counts:
@@ -38,22 +40,25 @@ class Edges:
         together, edge = counts.together[kept, None], tuple(ends[kept].T)
         self.eta = np.zeros((size, size))
         self.eta[edge] = (together / counts.present[counts.pairs[kept]]).mean(1)  # Eq. 1
-        self.usual = np.zeros((size, size, len(ATTRIBUTES)), bool)  # R
-        self.usual[edge] = usual(counts.attributes[kept] / together) & spatial
+        self.usual = np.zeros((size, size), np.int64)  # R, as bits
+        self.usual[edge] = usual(counts.attributes[kept] / together) @ BITS * spatial
+        self.linked = self.eta.any(1)
 
     def numbers(self, labels: Iterable[str]) -> Indices:
         return np.array([self.index.get(label, len(self.index)) for label in labels], np.int64)
 
-    def psi(self, held: NDArray[np.bool_], u: Indices, v: Indices) -> Floats:
+    def psi(self, held: Indices, u: Indices, v: Indices) -> Floats:
         """How well two objects, of which the attributes `held` are true, suit the categories u and v."""
-        eta, expected = self.eta[u, v], self.usual[u, v]
-        satisfied = (expected & held).sum(-1)  # Δ
-        rho = BONUS**satisfied * PENALTY ** (expected.sum(-1) - satisfied)  # Eq. 2
-        return eta * rho  # Eq. 3
+        expected = self.usual[u, v]
+        satisfied, unsatisfied = np.bitwise_count(expected & held), np.bitwise_count(expected & ~held)  # Δ, |R| - Δ
+        rho = BONUSES[satisfied] * PENALTIES[unsatisfied]  # Eq. 2
+        return self.eta[u, v] * rho  # Eq. 3
 
     def compatibility(self, box: Boxes, categories: Indices, boxes: Boxes, labels: Indices) -> Floats:
         """ψ of an object at `box`, for each of `categories` (rows) with each context object (columns)."""
-        return self.psi(attributes(box, boxes), categories[:, None], labels)
+        psi, rows = np.zeros((len(categories), len(labels))), self.linked[categories]
+        psi[rows] = self.psi(attributes(box, boxes) @ BITS, categories[rows, None], labels)
+        return psi
 
 
 def related_categories(graph: Graph, categories: Sequence[str]) -> list[str]:
@@ -76,9 +81,12 @@ class Assignments:
         self.n, self.k = candidates.shape
         self.p = probabilities.ravel()
         self.owner = np.repeat(np.arange(self.n), self.k)
-        held = attributes(boxes[:, None], boxes)
-        rows = [edges.psi(held[i, self.owner], candidates[i, :, None], candidates.ravel()) for i in range(self.n)]
-        self.psi = np.concatenate(rows) * (self.owner[:, None] != self.owner)  # (choices, choices), symmetric
+        self.live = np.flatnonzero(edges.linked[candidates.ravel()])  # the choices that have an edge at all
+        owners, categories = self.owner[self.live], candidates.ravel()[self.live]
+        held = (attributes(boxes[:, None], boxes) @ BITS)[owners[:, None], owners]
+        self.psi = np.zeros((len(self.p), len(self.p)))
+        self.psi[np.ix_(self.live, self.live)] = edges.psi(held, categories[:, None], categories)
+        self.psi[self.owner[:, None] == self.owner] = 0
         self.linked = (self.psi > 0).astype(np.float64)
         self.given_sum, self.given_count = given.sum(-1).ravel(), (given > 0).sum(-1).ravel()
 
@@ -99,24 +107,29 @@ class Assignments:
             by_one, scores = self._with_one_more(sets, beam)
             by_two = self._with_two_more(smaller, pairs)
             grown = np.sort(np.concatenate([by_one, by_two]), axis=1)
-            order = _highest(np.concatenate([scores, self.delta(by_two)]), len(grown))
-            distinct = {grown[row].tobytes(): row for row in order}
-            smaller, sets = sets, grown[list(distinct.values())[:beam]]
+            distinct: dict[bytes, int] = {}
+            for row in _highest(np.concatenate([scores, self.delta(by_two)]), len(grown)):
+                distinct.setdefault(grown[row].tobytes(), row)
+                if len(distinct) == beam:
+                    break
+            smaller, sets = sets, grown[list(distinct.values())]
         return sets[0] % self.k
 
     def _with_one_more(self, sets: Indices, beam: int) -> tuple[Indices, Floats]:
-        """Each set's best extensions by one choice, with their δ. No other extension could enter the beam."""
-        grown, scores = [], []
-        for members in sets:
-            free = np.flatnonzero((self.owner[:, None] != self.owner[members]).all(1))
-            total, m = self.psi[members].sum(0) + self.given_sum, self.linked[members].sum(0) + self.given_count
-            added = self.psi[members][:, free]
-            old = np.maximum((m[members, None] + (added > 0)) * (total[members, None] + added), LAMBDA)
-            delta = self.p[members] @ old + self.p[free] * np.maximum(m[free] * total[free], LAMBDA)
-            kept = _highest(delta, beam)
-            grown.append(np.column_stack([np.tile(members, (len(kept), 1)), free[kept]]))
-            scores.append(delta[kept])
-        return np.concatenate(grown), np.concatenate(scores)
+        """The best extensions of the sets by one choice, with their δ: enough of them to fill the beam."""
+        rows = np.arange(len(sets))[:, None]
+        inside = np.zeros((len(sets), len(self.p)))
+        inside[rows, sets] = 1
+        total, m = inside @ self.psi + self.given_sum, inside @ self.linked + self.given_count  # (sets, choices)
+        alone = self.p * np.maximum(m * total, LAMBDA)
+        delta = alone + alone[rows, sets].sum(1, keepdims=True)
+        # A choice with an edge also changes what the set's members score.
+        added = self.psi[:, self.live][sets]  # (sets, members, live choices)
+        after = np.maximum((m[rows, sets, None] + (added > 0)) * (total[rows, sets, None] + added), LAMBDA)
+        delta[:, self.live] = alone[:, self.live] + (self.p[sets][:, None] @ after)[:, 0]
+        which, choice = np.nonzero(~inside.reshape(len(sets), self.n, self.k).any(2)[:, self.owner])
+        kept = _highest(delta[which, choice], beam * (sets.shape[1] + 1))  # a set arises once from each of its subsets
+        return np.column_stack([sets[which[kept]], choice[kept]]), delta[which[kept], choice[kept]]
 
     def _with_two_more(self, sets: Indices, pairs: Indices) -> Indices:
         """Every set joined with every kept pair that brings two new objects."""
@@ -126,7 +139,9 @@ class Assignments:
 
 
 def _highest(scores: Floats, count: int) -> Indices:
-    return np.argsort(-scores, kind="stable")[:count]
+    """Best first, and equals in their order."""
+    enough = np.flatnonzero(scores >= np.partition(scores, -count)[-count] if count < len(scores) else scores >= 0)
+    return enough[np.argsort(-scores[enough], kind="stable")[:count]]
 
 
 class Paper:
@@ -154,7 +169,7 @@ class Paper:
         scores, terms = view.own_logits()[row] + factor, []
         for other in np.flatnonzero(psi.any(0)).tolist():
             term = Term.between(scores, scores - factor + np.log(support(np.delete(psi, other, 1))), column)
-            expected = self.edges.usual[view.columns[column], chosen[other]]
+            expected = self.edges.usual[view.columns[column], chosen[other]] & BITS > 0
             held = attributes(view.boxes[target], view.boxes[other])
             met, unmet = (tuple(compress(ATTRIBUTES, expected & side)) for side in (held, ~held))
             name = self.edges.categories[chosen[other]]

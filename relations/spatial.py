@@ -21,7 +21,7 @@ TIE = 1e-6  # of the pair's size; rounding errors must not decide between equals
 
 # Five heights, each in line with the other box and then to one side of it; then five sizes.
 CELLS = (
-    *("above", "above", "on", "beside", "in front of", "beside", "low in front of", "beside", "below", "below"),
+    *("above", "above", "on", "beside", "in front of", "beside", "below", "beside", "below", "below"),
     *("much smaller than", "smaller than", "about the size of", "larger than", "much larger than"),
 )
 POSITIONS, SIZES = slice(0, 10), slice(10, 15)
