@@ -8,7 +8,7 @@ from ink.errors import InputError
 from ink.scene import Scene, SceneObject
 from relations import counts
 from relations.building import Inputs, build, commonest_names
-from relations.graph import SHIPPED, SKETCHES, Graph
+from relations.graph import CAUTION, SHIPPED, SKETCHES, Graph
 from relations.tables import PhotoNames, read_places
 from tests.relations.photos import box, coco, visual_genome
 from tests.shapes import house, scene, tree
@@ -67,7 +67,7 @@ def test_coco_counts_each_picture_once_and_passes_over_crowds(tmp_path):
     assert graph.summary() == "3 COCO images"
     assert graph.seen_in("person") == {"photos": 2, "sketches": 0}
     sheep = neighbours(graph, "person")["sheep"]
-    assert (sheep.photos, sheep.strength) == (1, 0.75)
+    assert (sheep.photos, sheep.strength) == (1, pytest.approx((1 / (1 + CAUTION) + 1 / (2 + CAUTION)) / 2))
     assert sheep.attributes == ("below", "far", "shorter", "no overlap")
 
 
