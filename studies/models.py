@@ -13,7 +13,6 @@ from django.dispatch import receiver
 from ink import limits
 from scenes.models import KEY_LENGTH, Asset, Scene
 
-NAME_LENGTH = 200
 URL_LENGTH = 500
 
 
@@ -45,8 +44,8 @@ class Split(models.TextChoices):
 
 
 class Study(models.Model):
-    name = models.CharField(max_length=NAME_LENGTH)
-    slug = models.SlugField(max_length=NAME_LENGTH, unique=True, allow_unicode=True)
+    name = models.CharField(max_length=limits.NAME_LENGTH)
+    slug = models.SlugField(max_length=limits.NAME_LENGTH, unique=True, allow_unicode=True)
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="own_studies")
     members = models.ManyToManyField(settings.AUTH_USER_MODEL, blank=True, related_name="shared_studies")
     code = models.CharField(max_length=20, unique=True, default=new_code, help_text="Part of the shared link.")
@@ -136,7 +135,7 @@ class Participant(models.Model):
     split = models.CharField(max_length=10, choices=Split, blank=True)
     answers = models.JSONField(default=dict, blank=True)
     discarded = models.BooleanField(default=False, help_text="Follows from the decisions.")
-    reason = models.CharField(max_length=NAME_LENGTH, blank=True)
+    reason = models.CharField(max_length=limits.NAME_LENGTH, blank=True)
 
     protocol = models.ForeignKey(
         Protocol, models.RESTRICT, null=True, blank=True, related_name="+", help_text="Holds the text consented to."
@@ -154,9 +153,9 @@ class Participant(models.Model):
     # Private: none of this is in an export.
     holder = models.CharField(max_length=64, unique=True, default=new_token, editable=False)
     link = models.CharField(max_length=64, blank=True, db_index=True, help_text="An unused personal or resume link.")
-    note = models.CharField(max_length=NAME_LENGTH, blank=True, help_text="Whom the personal link is for.")
+    note = models.CharField(max_length=limits.NAME_LENGTH, blank=True, help_text="Whom the personal link is for.")
     recruitment = models.JSONField(default=dict, blank=True, help_text="Prolific's URL parameters.")
-    recruitment_key = models.CharField(max_length=NAME_LENGTH, blank=True)
+    recruitment_key = models.CharField(max_length=limits.NAME_LENGTH, blank=True)
     approved_at = models.DateTimeField(null=True, blank=True)
     withdrawn_scenes = models.PositiveIntegerField(default=0, help_text="How many were submitted before withdrawing.")
 
@@ -202,7 +201,7 @@ class Entry(models.Model):
 
     # These follow from the decisions.
     status = models.CharField(max_length=10, choices=Status, default=Status.UNREVIEWED)
-    reason = models.CharField(max_length=NAME_LENGTH, blank=True)
+    reason = models.CharField(max_length=limits.NAME_LENGTH, blank=True)
     corrections = models.JSONField(default=dict, blank=True, help_text="The reviewer's label, by object.")
 
     # Measured once the scene is submitted; see `studies.measures`.
@@ -246,7 +245,7 @@ class Decision(models.Model):
     entry = models.ForeignKey(Entry, models.CASCADE, null=True, blank=True, related_name="decisions")
     action = models.CharField(max_length=7, choices=Action)
     object_key = models.CharField(max_length=KEY_LENGTH, blank=True)
-    text = models.CharField(max_length=NAME_LENGTH, blank=True, help_text="The reason, or the new label.")
+    text = models.CharField(max_length=limits.NAME_LENGTH, blank=True, help_text="The reason, or the new label.")
     made_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     made_at = models.DateTimeField(auto_now_add=True)
     undone_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, blank=True, related_name="+")

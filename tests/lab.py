@@ -50,7 +50,7 @@ def edit(scene, *changes):
 
 
 def drawing(*labels, wobble=0, pace=1500):
-    """The changes that draw and label objects side by side. Scenes with another `wobble` are no copies of each other."""
+    """The changes that draw and label objects side by side. Another `wobble` gives a scene that is no copy."""
     changes = []
     for index, label in enumerate(labels):
         strokes = SHAPES.get(label, SHAPES["star"])(260 * index - 50, 37 * wobble * index, 200 - 9 * wobble * index)

@@ -13,8 +13,9 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from frontend.studies import visits
 from frontend.studies.common import READ, WRITE, cleaned, study_view
+from ink.limits import NAME_LENGTH
 from studies import joining, progress, protocols
-from studies.models import NAME_LENGTH, Participant, Study, new_token
+from studies.models import Participant, Study, new_token
 
 Status = Participant.Status
 EXITS = {progress.Full: "full", joining.Closed: "closed", joining.AlreadyJoined: "known"}

@@ -22,18 +22,11 @@ METHODS = {
     "paper": "Zhang et al.'s method",
     "paper-no-spatial": "Zhang et al.'s method without the spatial term",
 }
-GROUPS_PER_STUDY, QUESTIONS_PER_STUDY, CATEGORIES_PER_GROUP, SCENES_PER_GROUP, TEXT_LENGTH = (
-    50,
-    20,
-    2_000,
-    1_000,
-    50_000,
-)
 
 
 class ParagraphsField(forms.CharField):
     def __init__(self, rows: int, **options: Any) -> None:
-        super().__init__(widget=forms.Textarea({"rows": rows}), max_length=TEXT_LENGTH, **options)
+        super().__init__(widget=forms.Textarea({"rows": rows}), max_length=limits.TEXT_LENGTH, **options)
 
     def to_python(self, value: Any) -> str:
         return (super().to_python(value) or "").replace("\r\n", "\n")
@@ -57,8 +50,8 @@ class CategoriesField(ListField):
 
     def clean(self, value: Any) -> list[str]:
         names = parse_list(ParagraphsField.clean(self, value))
-        if len(names) > CATEGORIES_PER_GROUP:
-            raise forms.ValidationError(f"A group takes at most {CATEGORIES_PER_GROUP:,} categories.")
+        if len(names) > limits.CATEGORIES_PER_GROUP:
+            raise forms.ValidationError(f"A group takes at most {limits.CATEGORIES_PER_GROUP:,} categories.")
         self.validate(names)
         try:
             return [check_label(name, f'"{name[:30]}"') or "" for name in names]
@@ -115,12 +108,12 @@ class ProtocolForm(forms.ModelForm):
 
 class GroupForm(forms.Form):
     name = forms.CharField(max_length=60)
-    fewest = forms.IntegerField(label="Fewest scenes", initial=3, min_value=1, max_value=SCENES_PER_GROUP)
-    most = forms.IntegerField(label="Most scenes", initial=4, min_value=1, max_value=SCENES_PER_GROUP)
+    fewest = forms.IntegerField(label="Fewest scenes", initial=3, min_value=1, max_value=limits.SCENES_PER_GROUP)
+    most = forms.IntegerField(label="Most scenes", initial=4, min_value=1, max_value=limits.SCENES_PER_GROUP)
     categories = CategoriesField(2, required=False)
 
     def clean(self) -> None:
-        if self.cleaned_data.get("most", SCENES_PER_GROUP) < self.cleaned_data.get("fewest", 0):
+        if self.cleaned_data.get("most", limits.SCENES_PER_GROUP) < self.cleaned_data.get("fewest", 0):
             self.add_error("most", "This cannot be less than the fewest.")
 
 
@@ -132,7 +125,7 @@ class PromptsForm(forms.Form):
         label="Drawings by each participant",
         help_text="Nobody gets a category twice, so there are fewer once the categories run out.",
         min_value=1,
-        max_value=SCENES_PER_GROUP,
+        max_value=limits.SCENES_PER_GROUP,
     )
 
     def clean(self) -> None:
@@ -185,9 +178,9 @@ class SetUp:
             field: Any = self.protocol.fields[kind]
             field.queryset = Asset.objects.filter(~Q(pk__in=elsewhere) | Q(pk=asset.pk), kind=kind).order_by("name")
             field.empty_label = None
-        groups = _rows(PromptsForm, 1, 1) if self.prompted else _rows(GroupForm, 1, GROUPS_PER_STUDY)
+        groups = _rows(PromptsForm, 1, 1) if self.prompted else _rows(GroupForm, 1, limits.GROUPS_PER_STUDY)
         self.groups: Rows = groups(data, initial=rules["groups"], prefix="groups")
-        questions = _rows(QuestionForm, 0, QUESTIONS_PER_STUDY)
+        questions = _rows(QuestionForm, 0, limits.QUESTIONS_PER_STUDY)
         self.questions: Rows = questions(data, initial=rules["questions"], prefix="questions")
         self.unknown = False
 

@@ -11,13 +11,13 @@ from django.utils.http import content_disposition_header
 from frontend.studies.addresses import outside_address, qr_code
 from frontend.studies.common import READ, WRITE, cleaned, page_of, researcher, show, study_view
 from frontend.studies.forms import ParagraphsField
+from ink.limits import LINKS_AT_ONCE, NAME_LENGTH
 from ink.tables import Column, Table
 from studies import joining, places, protocols, review
 from studies.export.recruitment import recruitment_csv, with_scene_counts
-from studies.models import NAME_LENGTH, Participant, Study
+from studies.models import Participant, Study
 
 Status = Participant.Status
-LINKS_AT_ONCE = 1_000
 LINKS = Table("links.csv", (Column("note", "text", ""), Column("participant", "id", ""), Column("link", "text", "")))
 
 

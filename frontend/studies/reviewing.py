@@ -15,10 +15,11 @@ from frontend.studies import pictures
 from frontend.studies.common import WRITE, cleaned, page_of, researcher, show, study_view
 from frontend.studies.filters import Filter
 from ink.errors import InputError
+from ink.limits import NAME_LENGTH
 from ink.names import did_you_mean
 from ink.records import check_label
 from studies import averages, measures, overview, review
-from studies.models import NAME_LENGTH, Decision, Entry, Study
+from studies.models import Decision, Entry, Study
 from studies.records import records, with_details
 
 SHEET = 24

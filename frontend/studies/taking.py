@@ -16,9 +16,10 @@ from frontend.studies import visits
 from frontend.studies.addresses import outside_address
 from frontend.studies.common import READ, WRITE, cleaned
 from frontend.studies.entrance import leave
+from ink.limits import NAME_LENGTH
 from scenes.access import hold
 from studies import joining, progress
-from studies.models import NAME_LENGTH, Participant, Protocol, Study
+from studies.models import Participant, Protocol, Study
 
 Stage, Status = Participant.Stage, Participant.Status
 Step = Callable[[HttpRequest, Participant], HttpResponse | None]

@@ -62,9 +62,10 @@ def test_a_study_from_creation_to_evaluation(page, new_page, stack, axe, tmp_pat
     check(page)
     page.goto(home)
 
+    heard = []
     for number in range(2):
-        guest, heard = new_page(), []
-        guest.on("websocket", lambda socket, heard=heard: socket.on("framereceived", lambda text: heard.append(text)))
+        guest = new_page()
+        guest.on("websocket", lambda socket: socket.on("framereceived", lambda text: heard.append(text)))
         look = check if number == 0 else lambda shown: None
         guest.goto(f"{link}?PROLIFIC_PID=prolific{number}")
         look(guest)
@@ -181,8 +182,10 @@ def test_a_reload_brings_the_scene_back_and_a_double_click_submits_once(page, ne
     guest.locator("#submit").dblclick()
     expect(guest.locator(".so-far")).to_contain_text("Drawing 2 of 2")
     assert drawing.stored_labels(stack, scene) == [(prompt, "prompt")]
-    theirs = "SELECT count(*), count(submitted_at) FROM scenes_scene WHERE holder = (SELECT holder FROM scenes_scene WHERE id = %s)"
-    assert stack.sql(theirs, scene) == [(2, 1)]
+    both = (
+        "SELECT count(*), count(b.submitted_at) FROM scenes_scene a JOIN scenes_scene b USING (holder) WHERE a.id = %s"
+    )
+    assert stack.sql(both, scene) == [(2, 1)]
 
 
 def test_next_participant_waits_for_what_is_unsent_and_leaves_nothing(page, new_page, stack):
