@@ -2,8 +2,9 @@
 
 import logging
 import warnings
-from collections.abc import Callable
-from typing import NamedTuple, Self
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import onnx
@@ -16,24 +17,25 @@ from classifier.weights import Card, Tensors, Weights
 from ink.errors import InputError
 
 
-def _efficientnet_b0() -> list[nn.Module]:
-    return list(torchvision.models.efficientnet_b0(stochastic_depth_prob=0.0).features)
-
-
-def _googlenet() -> list[nn.Module]:
-    whole = torchvision.models.googlenet(aux_logits=False, init_weights=True)
-    return list(whole.children())[:-3]  # all but its pooling, dropout and last layer
-
-
 class Architecture(NamedTuple):
-    stages: Callable[[], list[nn.Module]]
+    whole: Callable[[], nn.Module]
+    """Torchvision's network."""
+    stages: Callable[[Any], Iterable[nn.Module]]
+    """Its parts before the last pooling."""
     features: int
     size: int
 
 
 ARCHITECTURES = {
-    "efficientnet_b0": Architecture(_efficientnet_b0, 1280, 128),
-    "googlenet": Architecture(_googlenet, 1024, 224),
+    "efficientnet_b0": Architecture(
+        partial(torchvision.models.efficientnet_b0, stochastic_depth_prob=0.0), lambda whole: whole.features, 1280, 128
+    ),
+    "googlenet": Architecture(
+        partial(torchvision.models.googlenet, aux_logits=False, init_weights=True),
+        lambda whole: list(whole.children())[:-3],
+        1024,
+        224,
+    ),
 }
 
 
@@ -42,8 +44,8 @@ class Network(nn.Module):
         super().__init__()
         if architecture not in ARCHITECTURES:
             raise InputError(f"The architecture {architecture!r} is not one of {', '.join(ARCHITECTURES)}.")
-        stages, features, _ = ARCHITECTURES[architecture]
-        self.body = nn.Sequential(*stages(), nn.AdaptiveAvgPool2d(1), nn.Flatten())
+        whole, stages, features, _ = ARCHITECTURES[architecture]
+        self.body = nn.Sequential(*stages(whole()), nn.AdaptiveAvgPool2d(1), nn.Flatten())
         self.head = nn.Linear(features, categories)
 
     def forward(self, images: Tensor) -> Tensor:  # (n, 3, size, size) -> (n, categories)

@@ -14,14 +14,13 @@ from numpy.typing import NDArray
 from classifier.augment import stage, vary
 from classifier.model import Drawing, Model
 from classifier.raster import simplify
-from classifier.weights import Weights
+from classifier.weights import SMOOTHING, Weights
 
 Floats = NDArray[np.float32]
 
 ENOUGH = 20  # a category's examples weigh this much at most in all, so a study's habits do not become a prior
 VIEWS, MOST_VIEWS = 80, 8  # varied copies of a category's drawings, and of one drawing
 MOST_EXAMPLES = 200  # of a category
-SMOOTHING = 0.1  # as in training, which keeps new and old categories on one scale
 REHEARSAL = 1.0  # the weight of a remembered drawing
 STIFFNESS, NEW_STIFFNESS = 100.0, 10.0  # the pull of a category's weights towards where they start
 STEPS = 60

@@ -16,6 +16,7 @@ from safetensors import SafetensorError
 from ink.errors import InputError
 
 FORMAT = 1
+SMOOTHING = 0.1  # of labels, in training and in refitting alike, which keeps all categories' logits on one scale
 Tensors = dict[str, NDArray]
 
 

@@ -1,0 +1,1 @@
+"""Making a model: data, augmentation and the training loop."""
