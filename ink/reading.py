@@ -35,11 +35,11 @@ def read_scenes(path: Path | str) -> Iterator[Scene]:
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
     if path.name in TABLES:
-        beside: dict[str, Opener] = {file.name: partial(file.open, "rb") for file in path.parent.iterdir()}
+        beside: dict[str, Opener] = {file.name: partial(io.FileIO, file) for file in path.parent.iterdir()}
         yield from _checked(str(path), _read_export(str(path.parent), beside, Allowance()))
     elif path.is_dir():
         files: dict[str, Opener] = {
-            file.relative_to(path).as_posix(): partial(file.open, "rb") for file in path.rglob("*") if file.is_file()
+            file.relative_to(path).as_posix(): partial(io.FileIO, file) for file in path.rglob("*") if file.is_file()
         }
         yield from _checked(str(path), _read_folder(str(path), files, Allowance()))
     else:
@@ -66,19 +66,25 @@ def check_upload_size(name: str, size: int) -> None:
 
 
 def _checked(name: str, found: Found) -> Iterator[Scene]:
-    places: dict[str, str] = {}
+    scene = None
+    for _, scene in found:
+        yield scene
+    if scene is None:
+        raise InputError(f"{name}: holds no scenes")
+
+
+def _distinct(found: Found, places: dict[str, str]) -> Found:
+    """Refuses an id that is in `places`, and adds the others."""
     for place, scene in found:
         if scene.scene_id in places:
             raise InputError(f'{place}, scene_id: "{scene.scene_id}" is repeated from {places[scene.scene_id]}')
         places[scene.scene_id] = place
-        yield scene
-    if not places:
-        raise InputError(f"{name}: holds no scenes")
+        yield place, scene
 
 
 def _read_file(name: str, file: io.BufferedReader, allowance: Allowance) -> Found:
     if not file.peek(2).startswith(b"PK"):
-        yield from _read_text(name, PurePosixPath(name).name, read_lines(name, file, allowance))
+        yield from _distinct(_read_text(name, PurePosixPath(name).name, read_lines(name, file, allowance)), {})
         return
     try:
         with zipfile.ZipFile(file) as archive:
@@ -104,9 +110,12 @@ def _read_folder(name: str, files: dict[str, Opener], allowance: Allowance) -> F
         inside = {path.name: files[member] for member in members if (path := PurePosixPath(member)).parent in exports}
         yield from _read_export(str(name / exports[0]), inside, allowance)
         return
+    places: dict[str, str] = {}
     for member in members:
-        if member.lower().removesuffix(".gz").endswith(SUFFIXES):
-            yield from _read_text(f"{name}/{member}", member, _lines(f"{name}/{member}", files[member], allowance))
+        suffix = PurePosixPath(member.lower().removesuffix(".gz")).suffix
+        if suffix in SUFFIXES:
+            found = _read_text(f"{name}/{member}", member, _lines(f"{name}/{member}", files[member], allowance))
+            yield from _distinct(found, {} if suffix == ".ndjson" else places)  # Quick Draw has too many to remember
 
 
 def _read_export(name: str, files: dict[str, Opener], allowance: Allowance) -> Found:

@@ -42,13 +42,14 @@ class Sheet:
                 raise self.fault(column, "there must be exactly one column of this name")
 
     def __iter__(self) -> Iterator[None]:
+        last, width = "", len(self.header)
+
         def counted() -> Iterator[str]:
             nonlocal last
             for last in self.lines:
                 self.line += 1
                 yield last
 
-        last, width = "", len(self.header)
         try:
             for cells in csv.reader(counted(), delimiter=self.delimiter, skipinitialspace=True, strict=True):
                 self.cells = cells

@@ -2,7 +2,6 @@
 
 import io
 import re
-from functools import cache
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 from xml.parsers import expat
@@ -19,7 +18,7 @@ LIBRARY_FAULTS = (ValueError, TypeError, LookupError, AttributeError, Arithmetic
 _NAMESPACE = "http://www.w3.org/2000/svg "
 _SHAPES = {"path", "line", "polyline", "polygon", "rect", "circle", "ellipse"}
 _KEPT = _SHAPES | {"svg", "g", "a", "switch", "defs", "symbol", "use", "style"}
-_NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 _NOT_FINITE = re.compile(r"nan|inf|undefined", re.IGNORECASE)
 _GEOMETRY = ("points", "transform", "x", "y", "x1", "y1", "x2", "y2", "cx", "cy", "r", "rx", "ry", "width", "height")
 
@@ -80,6 +79,8 @@ def _tree(name: str, text: str) -> Element:
         cause = expat.ErrorString(error.code)
         cause = "the SVG is cut off" if re.match("no element|unclosed", cause) else f"not valid XML ({cause})"
         raise InputError(f"{name}, line {error.lineno + skipped}, column {error.offset + 1}: {cause}") from None
+    finally:  # the handlers refer to the parser, which would keep the whole tree until a garbage collection
+        parser.StartElementHandler = parser.EntityDeclHandler = None
     return builder.close()
 
 
@@ -87,21 +88,26 @@ def _check_size(name: str, root: Element) -> None:
     """Counts what every <use> would copy, without copying it."""
     by_id = {f"#{element.get('id')}": element for element in root.iter()}
 
-    @cache
-    def size(element: Element) -> tuple[int, int]:
+    elements, numbers = _size(name, root, by_id, {})
+    check_count(elements, limits.SVG_ELEMENTS, "elements, with copies", name)
+    if numbers > 2 * limits.POINTS_PER_SCENE:
+        raise InputError(f"{name}: more than the limit of {limits.POINTS_PER_SCENE:,} points")
+
+
+def _size(
+    name: str, element: Element, by_id: dict[str, Element], known: dict[Element, tuple[int, int]]
+) -> tuple[int, int]:
+    """How many elements it stands for, and how many numbers are in their paths."""
+    if element not in known:
         parts = list(element)
         if element.tag == "use" and (target := by_id.get(element.get("href", ""))) is not None:
             if target.tag == "symbol" and "viewBox" in target.attrib:
                 raise InputError(f"{name}, line {element.get('data-line')}, use: a scaled symbol. Unlink it first")
             parts.append(target)
-        numbers = _NUMBER.subn("", element.get("data-d") or element.get("points", ""), 2 * limits.POINTS_PER_SCENE + 2)
-        sizes = [(1, numbers[1]), *map(size, parts)]
-        return sum(elements for elements, _ in sizes), sum(numbers for _, numbers in sizes)
-
-    elements, numbers = size(root)
-    check_count(elements, limits.SVG_ELEMENTS, "elements, with copies", name)
-    if numbers > 2 * limits.POINTS_PER_SCENE:
-        raise InputError(f"{name}: more than the limit of {limits.POINTS_PER_SCENE:,} points")
+        _, own = NUMBER.subn("", element.get("data-d") or element.get("points", ""), 2 * limits.POINTS_PER_SCENE + 1)
+        sizes = [(1, own), *(_size(name, part, by_id, known) for part in parts)]
+        known[element] = sum(elements for elements, _ in sizes), sum(numbers for _, numbers in sizes)
+    return known[element]
 
 
 def _prune(element: Element) -> None:

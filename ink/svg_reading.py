@@ -14,7 +14,7 @@ from ink import limits
 from ink.errors import InputError
 from ink.records import check_count, check_label, check_size, scene_from_dict
 from ink.scene import Box, Scene, SceneObject, Stroke
-from ink.svg_document import LIBRARY_FAULTS, parse
+from ink.svg_document import LIBRARY_FAULTS, NUMBER, parse
 
 FLATNESS = 1 / 2000
 """How far a curve's chords may stray from it, as a share of its shape's size."""
@@ -80,16 +80,23 @@ def _nodes(container: list[Any], shapes: dict[int, _Node]) -> Iterator[_Node]:
             yield shapes[id(element)]
 
 
-def _top_level(nodes: list[_Node]) -> list[_Node]:
-    """Looks through a group that wraps everything, and through Inkscape's layers where they hold groups."""
+def _top_level(nodes: list[_Node], wrapped: bool = False) -> list[_Node]:
+    """Looks through what wraps everything, and through Inkscape's layers where they hold groups.
+
+    The outermost group may only carry a style. A group of shapes inside that was made on purpose, and is an object.
+    """
 
     def wraps(node: _Node) -> bool:
-        layer_of_groups = node.get("groupmode") == "layer" and any(child.children for child in node.children)
-        return bool(node.children) and node.get("data-label") is None and (len(nodes) == 1 or layer_of_groups)
+        if not node.children or node.get("data-label") is not None:
+            return False
+        layer = node.get("groupmode") == "layer"
+        if any(child.children for child in node.children):
+            return layer or len(nodes) == 1
+        return len(nodes) == 1 and (layer or not wrapped)
 
     if not any(map(wraps, nodes)):
         return nodes
-    return _top_level([inner for node in nodes for inner in (node.children if wraps(node) else [node])])
+    return _top_level([inner for node in nodes for inner in (node.children if wraps(node) else [node])], True)
 
 
 def _numbers(top: list[_Node]) -> dict[_Node, range]:
@@ -127,7 +134,7 @@ def _traced(name: str, elements: list[Shape]) -> list[_Node]:
         shape = _Node(element)
         place = f"{name}, line {shape.get('data-line')}, {shape.get('tag')}"
         try:
-            for stroke in _strokes(element, shape.get("data-d")):
+            for stroke in _strokes(element, _segments(shape, place)):
                 check_count(len(stroke), limits.POINTS_PER_STROKE, "points in one stroke", place)
                 check_count(points := points + len(stroke), limits.POINTS_PER_SCENE, "points so far", place)
                 if not (np.abs(stroke) <= limits.COORDINATE).all():
@@ -145,11 +152,23 @@ def _traced(name: str, elements: list[Shape]) -> list[_Node]:
     return shapes
 
 
-def _strokes(shape: Shape, data: str | None) -> Iterator[Stroke]:
-    """A stroke for each run of the pen, in the document's coordinates."""
-    if data and re.search(r"[^MmZzLlHhVvCcSsQqTtAaEe0-9.,+\-\s]", data):
+def _segments(shape: _Node, place: str) -> list[PathSegment]:
+    data = shape.get("data-d")
+    if data is None:
+        return list(shape.element.segments(transformed=False))
+    if re.search(r"[^MmZzLlHhVvCcSsQqTtAaEe0-9.,+\-\s]", data):
         raise ValueError(data)  # the library would stop there without a word
-    segments = list(shape.segments(transformed=False) if data is None else Path(data))
+    # Drawing on after a close starts a subpath. Left unsaid, the library searches further back at each close.
+    data = re.sub(r"[Zz][Zz\s,]*([A-LN-Ya-ln-y])?", lambda close: f"z m0 0 {close[1]}" if close[1] else "z", data)
+    subpaths = re.split("[Mm]", data)
+    check_count(len(subpaths) - 1, limits.STROKES_PER_SCENE, "subpaths", place)
+    if any(len(NUMBER.findall(subpath)) > 7 * limits.POINTS_PER_STROKE for subpath in subpaths):  # an arc takes 7
+        raise InputError(f"{place}: more than the limit of {limits.POINTS_PER_STROKE:,} points in one stroke")
+    return list(Path(data))
+
+
+def _strokes(shape: Shape, segments: list[PathSegment]) -> Iterator[Stroke]:
+    """A stroke for each run of the pen, in the document's coordinates."""
     if not segments:
         return
     controls = np.array([(point.x, point.y) for segment in segments for point in segment if point is not None])
@@ -167,7 +186,7 @@ def _strokes(shape: Shape, data: str | None) -> Iterator[Stroke]:
             start = []
         if not (isinstance(segment, Close) and runs[-1][-1] == runs[-1][0]):  # `M x y Z` is a dot
             runs[-1].extend(_points(segment, tolerance))
-        if len(runs[-1]) > limits.POINTS_PER_STROKE or len(runs) > limits.STROKES_PER_SCENE:
+        if len(runs[-1]) > limits.POINTS_PER_STROKE:
             break
     for run in runs:
         with np.errstate(all="ignore"):

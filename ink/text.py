@@ -26,6 +26,7 @@ class Allowance:
 
 
 def read_lines(name: str, file: IO[bytes], allowance: Allowance | None = None) -> Iterator[str]:
+    """Closes the file when it is done."""
     buffered = io.BufferedReader(file)  # type: ignore[type-var]
     number = 0
     try:
@@ -35,7 +36,7 @@ def read_lines(name: str, file: IO[bytes], allowance: Allowance | None = None) -
         while line := text.readline(limits.SCENE_BYTES + 1):
             number += 1
             if allowance:
-                allowance.spend(name, len(line))
+                allowance.spend(name, len(line) if len(line) > 3 else 32)  # a line costs time even when empty
             if len(line) > limits.SCENE_BYTES:
                 raise InputError(f"{name}, line {number}: longer than the limit of {limits.SCENE_BYTES >> 20} MiB")
             if not line.isascii():

@@ -89,6 +89,14 @@ def test_a_folder_is_read_in_order_of_name_without_its_other_files(tmp_path):
     assert [scene.scene_id for scene in read_scenes(tmp_path)] == ["7", "=street"]
 
 
+def test_ids_are_not_repeated_across_files_except_quick_draws():
+    assert 'scene_id: "7" is repeated from in.zip/a.jsonl' in refusal(
+        zipped({"a.jsonl": LINES, "b.json": LINES}), "in.zip"
+    )
+    line = json.dumps({"word": "cat", "key_id": "1", "drawing": [LINE]})
+    assert len(read(zipped({"raw.ndjson": line, "simplified.ndjson": line}))) == 2
+
+
 def test_lines_are_read_as_they_are_needed(tmp_path):
     (tmp_path / "in.jsonl").write_text(LINES + "broken")
     assert next(read_scenes(tmp_path / "in.jsonl")).scene_id == "7"

@@ -33,7 +33,8 @@ def layout(body):
     ("body", "expected"),
     [
         (f"{A}{B}", ([], [1, 2])),
-        (f"<g><g>{A}{B}</g></g>", ([], [1, 2])),
+        (f"<g>{A}{B}</g>", ([], [1, 2])),
+        (f"<g><g>{A}{B}</g></g>", ([[1, 2]], [])),
         (f"<g>{A}{B}</g><g>{C}</g>", ([[1, 2], [3]], [])),
         (f"<title>x</title><g><g>{A}<g>{B}</g></g><g/><g>{C}</g></g>", ([[1, 2], [3]], [])),
         (f"{A}<g>{B}</g>{C}", ([[2]], [1, 3])),
@@ -53,8 +54,9 @@ def test_sibling_groups_are_objects_and_other_shapes_are_loose(body, expected):
         ('<polygon points="1,2 3,4 5,0"/>', [[[1, 3, 5, 1], [2, 4, 0, 2]]]),
         ('<rect x="1" y="2" width="3" height="4"/>', [[[1, 4, 4, 1, 1], [2, 2, 6, 6, 2]]]),
         ('<path d="m1 1h2v2m5 5 1 1M0 0"/>', [[[1, 3, 3], [1, 1, 3]], [[8, 9], [8, 9]]]),
+        ('<path d="M1 1h2zzv3"/>', [[[1, 3, 1], [1, 1, 1]], [[1, 1], [1, 4]]]),
         ('<path d="M4 5z"/>', [[[4], [5]]]),
-        (f'<g transform="translate(10 20)"><g transform="scale(2 -1)">{A}</g></g>', [[[12, 12], [20, 11]]]),
+        ('<g transform="translate(10 20)"><path transform="scale(2 -1)" d="M1 0V9"/></g>', [[[12, 12], [20, 11]]]),
         ('<defs><path id="p" d="M0 0h1"/></defs><use href="#p" x="5" y="6"/>', [[[5, 6], [6, 6]]]),
     ],
 )
