@@ -133,6 +133,7 @@ def test_erasing_moving_and_deleting_are_undone_and_redone_without_touching_raw_
 def test_manual_objects_end_when_told_and_an_earlier_one_takes_more_strokes(page, stack, scene):
     manual(page)
     drag(page, [(100, 100), (200, 120)])
+    page.reload()  # neither the mode nor the object ends here
     drag(page, [(700, 500), (800, 520)])
     page.keyboard.press("Enter")
     drag(page, [(400, 300), (420, 380)])

@@ -2,6 +2,7 @@
 
 import socket
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
@@ -242,3 +243,28 @@ def test_a_scene_deleted_elsewhere_stops_taking_strokes(page, stack, scene):
     line(page, 200)
     expect(page.locator("#saved")).to_contain_text("the scene is gone")
     expect(page.get_by_role("button", name="Pen", exact=True)).to_be_disabled()
+
+
+def test_after_random_edits_and_breaks_the_page_shows_what_a_fresh_one_does(page, stack, network, scene):
+    random = np.random.default_rng(4)
+    drawing.manual(page)
+    for _ in range(70):
+        key = random.choice([*"ppppevg", *"nsm[a", "Control+z", "Control+z", "Control+y", "Delete", "cut", "mend"])
+        if key in ("cut", "mend"):
+            getattr(network, key)()
+            continue
+        page.locator("#stage").press(key)
+        if key in "pevg":
+            drag(page, random.uniform(60, 420, (4, 2)))
+    network.mend()
+    saved(page)
+    drawing.labelled(page)
+    fresh = page.context.new_page()
+    fresh.goto(page.url)
+    drawing.labelled(fresh)
+
+    assert len(heights(stack, scene)) > 3
+    assert names(fresh).all_text_contents() == names(page).all_text_contents()
+    opacity = "() => [...ink.getContext('2d').getImageData(0, 0, 500, 500).data.filter((_, i) => i % 4 === 3)].join()"
+    shown, expected = (np.array(tab.evaluate(opacity).split(","), int) for tab in (page, fresh))
+    assert expected.any() and np.abs(shown - expected).max() < 128

@@ -20,7 +20,7 @@ const NUDGE = 8;
 
 /**
  * @param {Editor} editor
- * @param {{search(): void, why(): void}} page
+ * @param {{search(): void, why(): void, focus(): void}} page
  * @returns {Record<string, Command>}
  */
 export function commandsFor(editor, page) {
@@ -49,6 +49,7 @@ export function commandsFor(editor, page) {
     run() {
       const from = editor.active ? scene.things.indexOf(editor.active) : Math.min(0, -by);
       editor.select(scene.things.at((from + by) % scene.things.length));
+      page.focus();
       if (editor.inkBox && !contains(view.box, active().box)) view.fit(editor.inkBox);
     },
     when: () => scene.things.length,
@@ -131,7 +132,10 @@ function chord({ key, code, ctrlKey, metaKey, shiftKey, altKey }) {
 /** Whether a key press belongs to the control that has the focus. @param {KeyboardEvent} event */
 function spokenFor({ target, key }) {
   const focused = /** @type {Element} */ (target);
-  if (document.querySelector("dialog[open]") || focused.matches("textarea, select, input:not([type=checkbox])"))
+  if (
+    document.querySelector(":is(dialog[open], :popover-open)") ||
+    focused.matches("textarea, select, input:not([type=checkbox])")
+  )
     return true;
   return key === "Enter" && focused.matches("a, button, summary");
 }

@@ -3,6 +3,7 @@
 import { count } from "./dom.js";
 import { around, clamp, contains } from "./geometry.js";
 import { Link } from "./link.js";
+import { noteManual, wasManual } from "./outbox.js";
 import { idsOf, Scene } from "./scene.js";
 import { View } from "./view.js";
 
@@ -37,10 +38,11 @@ export class Editor extends EventTarget {
    */
   constructor(snapshot, limits) {
     super();
+    this.id = snapshot.id;
     this.rules = snapshot.rules;
     this.limits = limits;
     this.sheetWidth = snapshot.width;
-    this.automatic = this.rules.grouping && !this.rules.prompt;
+    this.automatic = this.rules.grouping && !this.rules.prompt && !wasManual(snapshot.id);
     this.link = new Link(snapshot.id, limits.editsInFlight, {
       scene: (latest, edits) => {
         this.rules = latest.rules;
@@ -283,6 +285,7 @@ export class Editor extends EventTarget {
   /** @param {boolean} automatic */
   groupAutomatically(automatic) {
     this.automatic = automatic;
+    noteManual(this.id, !automatic);
     this.target = null;
     this.changed();
   }

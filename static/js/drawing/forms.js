@@ -21,7 +21,7 @@ export function submitWith(editor, form) {
     busy = true;
     editor.changed();
     // On success it stays busy, so that a second press cannot post again while the next page loads.
-    if (await editor.submit()) return form.submit();
+    if (await editor.submit()) return HTMLFormElement.prototype.submit.call(form); // `form.submit` is the button
     busy = false;
     editor.changed();
   });

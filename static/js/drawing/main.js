@@ -23,6 +23,7 @@ const reasons = new Reasons(stage);
 
 const commands = commandsFor(editor, {
   search: () => picker.open(),
+  focus: () => stage.focus(),
   why: () => (reasons.details.open = !reasons.details.open),
 });
 const showButtons = bind(commands, { before: () => pointers.finish(), after: () => editor.changed() });

@@ -1,13 +1,14 @@
 /**
- * Edits that the server has not answered, kept in local storage.
+ * What this browser keeps in local storage: above all, the edits that the server has not answered.
  *
- * Each has an entry of its own, and each page load is a new client, so tabs never write over one another. Any page may
+ * Each edit has an entry of its own, and each page load is a new client, so tabs never write over one another. Any page may
  * send any entry, since the server applies an edit once.
  */
 
 /** @import { Edit } from "./types" */
 
-const PREFIX = "sketchweb:edit:";
+const OURS = "sketchweb:";
+const PREFIX = `${OURS}edit:`;
 
 /** Unique, and sorts by age. `crypto.randomUUID` is missing on plain HTTP. */
 export function newClient() {
@@ -50,6 +51,13 @@ export const kept = (scene) =>
 
 export const scenesKept = () => [...new Set(keys().map((key) => key.split(":")[2]))];
 
+/** Whether automatic grouping was switched off in a scene. @type {(scene: string) => boolean} */
+export const wasManual = (scene) => Boolean(attempt((storage) => storage[`${OURS}manual:${scene}`]));
+
+/** @type {(scene: string, manual: boolean) => void} */
+export const noteManual = (scene, manual) =>
+  void attempt((storage) => (storage[`${OURS}manual:${scene}`] = manual ? "yes" : ""));
+
 export function forget() {
-  for (const key of keys()) localStorage.removeItem(key);
+  for (const key of keys(OURS)) localStorage.removeItem(key);
 }

@@ -117,6 +117,7 @@ export class Pointers {
 
   /** @param {PointerEvent} event */
   #move(event) {
+    if (event.pointerType === "pen") this.#stage.sawPen(); // most pens hover before the palm lands
     if (this.#fingers.has(event.pointerId)) this.#moveFinger(event);
     const press = this.#press;
     if (press?.first.pointerId !== event.pointerId) return;

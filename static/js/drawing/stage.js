@@ -1,7 +1,7 @@
 /** The drawing surface: the ink, the gesture in progress above it, and the labels above that. */
 
 import { assignColours, colourOf, colourValue, darkScheme } from "./colours.js";
-import { find } from "./dom.js";
+import { find, write } from "./dom.js";
 import { grow } from "./geometry.js";
 import { Painter, Sheet } from "./paint.js";
 import { showTags } from "./tags.js";
@@ -119,6 +119,8 @@ export class Stage {
     this.#outline("selection", editor.lifted.size || editor.rules.prompt ? undefined : editor.active?.box);
     this.#outline("neighbour", editor.scene.holding(this.pointedAt)?.box);
     this.#outline("place", editor.place?.box, 0);
+    const best = editor.place?.ranking?.[0];
+    write(find("place", HTMLElement), best ? `${best.label}?` : "");
     this.element.dataset.tool = editor.locked ? "select" : editor.tool;
     find("blank", HTMLElement).hidden = editor.scene.strokes.size > 0 || editor.locked;
   }

@@ -1,0 +1,88 @@
+"""The editor as a study's participant has it."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser import drawing
+from tests.browser.drawing import drag, draw, names, saved, stored
+from tests.browser.test_study import plain_study
+
+
+@pytest.fixture
+def guest(new_page):
+    return new_page()
+
+
+@pytest.fixture
+def network(guest):
+    return drawing.Network(guest)
+
+
+@pytest.fixture
+def scene(page, guest, network, stack):
+    """Two objects at least and at most, from three labels, with no help from the model."""
+    guest.goto(plain_study(page)[1])
+    guest.get_by_role("button", name="I agree").click()
+    scene = drawing.ready(guest)
+    rules = """live_labels = false, grouping = false, vocabulary = '["star", "cloud", "apple"]'"""
+    stack.sql(f"UPDATE scenes_scene SET {rules}, min_objects = 2, max_objects = 2 WHERE id = %s", scene)
+    guest.reload()
+    return scene
+
+
+def test_without_live_labels_the_picker_is_alphabetical_and_the_model_is_not_heard(guest, scene):
+    draw(guest, "star")
+    saved(guest)
+    expect(names(guest)).to_have_text(["No label"])
+    for text in ("What belongs here?", "Why this label?", "Group strokes automatically"):
+        expect(guest.get_by_text(text).filter(visible=True)).to_have_count(0)
+    guest.get_by_role("button", name="Choose a label").click()
+    expect(guest.get_by_role("option")).to_have_text(["apple", "cloud", "star"])
+    expect(guest.get_by_role("option", selected=True)).to_have_count(0)
+
+
+def test_submit_says_what_is_missing_and_waits_behind_unsent_edits(guest, network, stack, scene):
+    draw(guest, "star")
+    guest.locator("#submit").click()
+    expect(guest.get_by_role("alert")).to_have_text("To finish, label 1 object and draw 1 more object.")
+    drawing.label(guest, "star")
+    network.cut()
+    draw(guest, "cloud", 400)
+    drawing.label(guest, "cloud")
+    drag(guest, [(100, 400), (200, 400)])
+    expect(guest.get_by_role("alert")).to_contain_text("at most 2 objects")
+
+    posts = []
+    guest.on("request", lambda request: request.method == "POST" and posts.append(request))
+    guest.locator("#submit").dblclick()
+    expect(guest.locator("#submit")).to_have_text("Submitting…")
+    assert posts == []
+    with guest.expect_navigation():
+        network.mend()
+    assert len(posts) == 1
+    assert len(stored(stack, scene)) == 2
+    assert stack.sql("SELECT submitted_at IS NOT NULL FROM scenes_scene WHERE id = %s", scene) == [(True,)]
+
+
+def test_a_refused_submission_leaves_the_scene_open(guest, stack, scene):
+    drawing.draw_labelled(guest, "star", "cloud")
+    stack.sql("UPDATE scenes_scene SET min_objects = 3, max_objects = 3 WHERE id = %s", scene)
+    guest.locator("#submit").click()
+    expect(guest.get_by_role("alert")).to_contain_text("at least 3")
+    expect(guest.locator("#missing")).to_have_text("To finish, draw 1 more object.")
+    draw(guest, "star", 500, 300)
+    expect(names(guest)).to_have_count(3)
+
+
+def test_a_submitted_scene_is_read_only(page, stack):
+    scene = drawing.new_scene(page)
+    drawing.draw_labelled(page, "star")
+    saved(page)
+    stack.sql("UPDATE scenes_scene SET submitted_at = now() WHERE id = %s", scene)
+    page.reload()
+    drag(page, [(100, 120), (400, 400)])
+    page.keyboard.press("Delete")
+    expect(page.locator("#saved")).to_have_text("Submitted")
+    expect(names(page)).to_have_text(["star"])
+    expect(page.get_by_role("alert")).to_be_empty()
+    assert [(stroke.state, stroke.dx) for stroke in stored(stack, scene)] == [("drawn", 0)]
