@@ -94,6 +94,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, Stack(Path(scratch)) as stack:
         browser = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor())
         browser.open(stack.link).close()
+        stack.settle()
         for size in (options.scenes // 10, options.scenes):
             file = Path(scratch, "scenes.jsonl")
             with file.open("w") as output:

@@ -1,6 +1,7 @@
 """Studies in the Django admin. What follows from decisions, and what participants consented to, cannot be edited."""
 
 from django.contrib import admin
+from django.db import models
 
 from scenes.admin import MadeElsewhere, Unchangeable
 from studies.models import Decision, Entry, Job, Participant, Protocol, Study
@@ -10,6 +11,7 @@ from studies.models import Decision, Entry, Job, Participant, Protocol, Study
 class StudyAdmin(MadeElsewhere):
     list_display = ("name", "slug", "owner", "is_open", "created_at")
     search_fields = ("name", "slug")
+    formfield_overrides = {models.URLField: {"assume_scheme": "https"}}
 
 
 @admin.register(Protocol)

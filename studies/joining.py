@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from studies import places, progress
@@ -60,7 +61,7 @@ def join(
     places.release_idle(study)
     check_admission(study, recruitment, invited)
     if invited:
-        spend_link(invited)
+        spend_link(invited, holder or "")
     participant = invited or Participant(study=study)
     participant.study, participant.holder = study, holder or participant.holder
     participant.recruitment, participant.recruitment_key = recruitment, recruitment_key(recruitment)
@@ -100,16 +101,18 @@ def issue_link(participant: Participant) -> None:
     participant.save(update_fields=["link"])
 
 
-def spend_link(participant: Participant) -> None:
-    if not Participant.objects.filter(pk=participant.pk, link=participant.link).update(link=""):
+def spend_link(participant: Participant, receipt: str) -> None:
+    """`receipt` stands for the link and the browser that uses it. From now on only that pair finds the participant."""
+    usable = Q(link=participant.link) & ~Q(link="") | Q(used_link=receipt) & ~Q(used_link="")
+    if not Participant.objects.filter(usable, pk=participant.pk).update(link="", used_link=receipt):
         raise AlreadyJoined
-    participant.link = ""
+    participant.link, participant.used_link = "", receipt
 
 
 def step_away(participant: Participant) -> None:
     """Gives up the place and the prompt at once. A link left in this browser's history stops working."""
     row = Participant.objects.filter(pk=participant.pk)
-    row.update(link="")
+    row.update(link="", used_link="")
     row.filter(status=Status.ACTIVE).update(status=Status.IDLE)
 
 

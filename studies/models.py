@@ -153,6 +153,7 @@ class Participant(models.Model):
     # Private: none of this is in an export.
     holder = models.CharField(max_length=64, unique=True, default=new_token, editable=False)
     link = models.CharField(max_length=64, blank=True, db_index=True, help_text="An unused personal or resume link.")
+    used_link = models.CharField(max_length=64, blank=True, db_index=True, editable=False)
     note = models.CharField(max_length=limits.NAME_LENGTH, blank=True, help_text="Whom the personal link is for.")
     recruitment = models.JSONField(default=dict, blank=True, help_text="Prolific's URL parameters.")
     recruitment_key = models.CharField(max_length=limits.NAME_LENGTH, blank=True)

@@ -103,7 +103,8 @@ def carry_on(participant: Participant) -> Participant:
             participant.scene = None
         if participant.stage == Stage.TASKS and participant.scene is None:
             _move_on(participant)
-        if participant.status == Status.IDLE:
+        choosing = participant.stage == Stage.TASKS and participant.scene is None  # finishing needs no place
+        if participant.status == Status.IDLE and not choosing:
             _come_back(participant)
     return participant
 

@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.contrib.auth import logout
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.crypto import salted_hmac
@@ -20,7 +21,6 @@ from studies.models import Participant, Study, new_token
 Status = Participant.Status
 EXITS = {progress.Full: "full", joining.Closed: "closed", joining.AlreadyJoined: "known"}
 REFUSALS = tuple(EXITS)
-_USED_LINKS = "links"
 
 
 class RecruitmentForm(forms.Form):
@@ -47,37 +47,33 @@ def shared_link(request: HttpRequest, code: str) -> HttpResponse:
     here, key = visits.recall(request, code), joining.recruitment_key(_recruitment(request))
     if here and key in ("", here.recruitment_key) and "sign_out" not in request.POST:
         return redirect("take", code)
-    return _consent(request, study)
+    return _consent(request, study, _secret(request, f"{code} {request.POST.get('nonce') or new_token()}"))
 
 
 @never_cache
 @require_http_methods([*READ, *WRITE])
 def personal_link(request: HttpRequest, token: str) -> HttpResponse:
     """It works once. After that it still leads back to the study, but only in the browser that used it."""
-    person = Participant.objects.filter(link=token).select_related("study").first()
-    if slot := request.session.get(_USED_LINKS, {}).get(token):
-        return redirect("take", slot)
+    receipt = _secret(request, token)
+    person = Participant.objects.filter(Q(link=token) | Q(used_link=receipt)).select_related("study").first()
     if person is None or person.study is None:
         return render(request, "studies/taking/exit.html", {"why": "spent"}, status=404)
     study = person.study
     if person.status == Status.INVITED:
-        response = _consent(request, study, person)
-    elif request.method == "POST":
+        return _consent(request, study, receipt, person)
+    if request.method == "POST":
         try:
-            joining.spend_link(person)
+            joining.spend_link(person, receipt)
             visits.remember(request, study.code, person)
             progress.carry_on(person)
         except REFUSALS as refusal:
             return leave(request, study, EXITS[type(refusal)])
-        response = redirect("take", study.code)
-    else:
+    elif visits.recall(request, study.code) != person:
         return render(request, "studies/taking/resume.html", {"study": study})
-    if request.method == "POST" and visits.recall(request, study.code) == person:
-        request.session[_USED_LINKS] = request.session.get(_USED_LINKS, {}) | {token: study.code}
-    return response
+    return redirect("take", study.code)
 
 
-def _consent(request: HttpRequest, study: Study, invited: Participant | None = None) -> HttpResponse:
+def _consent(request: HttpRequest, study: Study, holder: str, invited: Participant | None = None) -> HttpResponse:
     recruitment, protocol = _recruitment(request), study.protocol()
     if "sign_out" in request.POST:
         logout(request)
@@ -86,9 +82,7 @@ def _consent(request: HttpRequest, study: Study, invited: Participant | None = N
         return redirect("declined", study.code)
     try:
         if "agree" in request.POST and request.POST.get("version", str(protocol.version)) == str(protocol.version):
-            person = joining.join(
-                study, recruitment, protocol=protocol, invited=invited, holder=_holder(request, study)
-            )
+            person = joining.join(study, recruitment, protocol=protocol, invited=invited, holder=holder)
             visits.remember(request, study.code, person)
             return redirect("take", study.code)
         joining.check_admission(study, recruitment, invited)
@@ -99,10 +93,10 @@ def _consent(request: HttpRequest, study: Study, invited: Participant | None = N
     return _consent_page(request, study, nonce=new_token())
 
 
-def _holder(request: HttpRequest, study: Study) -> str:
-    """The same for two clicks on one form in one browser, so that a double click makes one participant."""
-    source = f"{study.code} {request.META.get('CSRF_COOKIE')} {request.POST.get('nonce') or new_token()}"
-    return salted_hmac("participant", source, algorithm="sha256").hexdigest()
+def _secret(request: HttpRequest, form: str) -> str:
+    """The same for one form or link in one browser, even before it has a session, so a double click counts once."""
+    browser = request.META.get("CSRF_COOKIE") or new_token()
+    return salted_hmac("participant", f"{form} {browser}", algorithm="sha256").hexdigest()
 
 
 def _consent_page(request: HttpRequest, study: Study, **context: Any) -> HttpResponse:

@@ -84,14 +84,13 @@ def current(request: HttpRequest, person: Participant) -> HttpResponse:
     if person.status == Status.COMPLETED:
         onward = person.rules.study.completed_url
         return _page(request, person, "exit", why="completed", onward=onward, stay="finished" not in request.GET)
-    if person.status == Status.IDLE or (person.scene and person.scene.submitted_at):
-        return _page(request, person, "carry_on")
     if person.stage == Stage.QUESTIONS:
         return _page(request, person, "questions", form=questions_form(person.rules))
     where = progress.whereabouts(person)
-    if person.scene is None:
-        choosing = person.stage == Stage.TASKS and where.done >= where.group["fewest"]
-        return _page(request, person, "between" if choosing else "carry_on", where=where)
+    if person.scene is None and where.done >= where.group["fewest"]:
+        return _page(request, person, "between", where=where)
+    if person.scene is None or person.scene.submitted_at or person.status == Status.IDLE:
+        return _page(request, person, "carry_on")
     hold(request.session, person.holder)
     editor = editor_context(person.scene, submit_url=reverse("take-next", args=[_slot(person)]))
     return _page(request, person, "task", where=where, practice=person.stage == Stage.PRACTICE, **editor)

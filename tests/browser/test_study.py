@@ -63,9 +63,13 @@ def test_a_study_from_creation_to_evaluation(page, new_page, stack, axe, tmp_pat
     page.goto(home)
 
     heard = []
+
+    def overhear(socket):
+        socket.on("framereceived", lambda text: heard.append(text))
+
     for number in range(2):
         guest = new_page()
-        guest.on("websocket", lambda socket: socket.on("framereceived", lambda text: heard.append(text)))
+        guest.on("websocket", overhear)
         look = check if number == 0 else lambda shown: None
         guest.goto(f"{link}?PROLIFIC_PID=prolific{number}")
         look(guest)

@@ -8,6 +8,7 @@ from django.db import connection
 from hypothesis import given
 from hypothesis import strategies as st
 
+from scenes.labelling import label_scenes
 from scenes.models import Label, Scene, Stroke
 from studies import joining, measures, places, progress, protocols, review
 from studies.models import Participant, Protocol
@@ -115,6 +116,22 @@ def test_an_idle_participant_gives_up_their_place_and_gets_it_back_only_if_there
     joining.withdraw(second)
     back = progress.carry_on(fresh(first))
     assert (back.status, back.scene) == ("active", first.scene)
+
+
+def test_someone_who_has_drawn_enough_can_finish_after_losing_their_place(owner):
+    study = small_study(owner, groups=GROUPS[:1])
+    study.cap = 1
+    study.save()
+    person = joining.join(study)
+    go_quiet(person)
+    joining.join(study)
+    assert progress.choose(do_scene(person), 0, another=False).status == "completed"
+
+
+def test_a_group_of_categories_that_the_model_lacks_can_be_drawn(owner):
+    entry = complete(prompted_study(owner, ["wombat"], quota=1, each=1)).entries.get()
+    label_scenes([entry.scene_id])
+    assert (entry.labels, entry.scene.labels.get().ranking) == (["wombat"], [])
 
 
 def test_someone_who_keeps_drawing_is_not_idle(study):

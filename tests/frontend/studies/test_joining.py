@@ -9,6 +9,13 @@ from tests.lab import complete, fresh, go_quiet, small_study, submit
 AGREE = {"agree": ""}
 
 
+def twin(client):
+    """The same browser, as it is before the answer to its next request."""
+    other = Client()
+    other.cookies.load({name: cookie.value for name, cookie in client.cookies.items()})
+    return other
+
+
 @pytest.fixture
 def link(study):
     return f"/join/{study.code}/"
@@ -45,8 +52,7 @@ def test_knowing_a_prolific_id_opens_nothing_and_makes_no_second_participant(cli
 
 def test_a_double_click_on_consent_makes_one_participant(client, study, link):
     form = AGREE | {"nonce": client.get(link).context["nonce"]}
-    second_click, elsewhere = Client(), Client()
-    second_click.cookies.load({name: cookie.value for name, cookie in client.cookies.items()})
+    second_click, elsewhere = twin(client), Client()
     assert client.post(link, form).url == second_click.post(link, form).url
     assert study.participants.count() == 1
     elsewhere.post(link, form)
@@ -59,7 +65,9 @@ def test_a_personal_link_is_spent_by_consenting_not_by_being_previewed(client, s
     url, mail = f"/p/{invited.link}/", Client()
     assert "not open" in mail.post(f"/join/{study.code}/", AGREE).text
     assert [mail.get(url).status_code, mail.head(url).status_code, fresh(invited).status] == [200, 200, "invited"]
-    client.post(url, AGREE)
+    client.get(url)
+    second_click = twin(client)
+    assert client.post(url, AGREE).url == second_click.post(url, AGREE).url
     assert str(fresh(invited).scene_id) in client.get(url, follow=True).text
     assert [mail.get(url).status_code, mail.post(url, AGREE).status_code] == [404, 404]
 
