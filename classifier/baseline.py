@@ -3,20 +3,25 @@
 The paper gives no settings, so the descriptor's size, the number of words and the grid are chosen here.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import random
+from collections.abc import Collection, Iterable, Sequence
+from itertools import product
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.cluster import MiniBatchKMeans
 from sklearn.metrics.pairwise import euclidean_distances
-from sklearn.model_selection import GridSearchCV, StratifiedKFold
+from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
+from tqdm import tqdm
 
-from classifier.model import Drawing
+from classifier.model import Drawing, Model
 from classifier.raster import outline, paint
+from ink.errors import InputError
+from ink.scene import Scene
 
 SIZE = 128
 GRID = 16  # descriptors along each side of the image
@@ -24,7 +29,7 @@ PATCH = 64  # pixels that a descriptor covers
 WORDS = 500
 SAMPLE = 60_000  # descriptors that the words are found from
 FOLDS = 5
-GAMMAS, COSTS = (0.5, 1.0, 2.0, 4.0), (1.0, 10.0, 100.0)
+GAMMAS, COSTS = (0.5, 1.0, 2.0), (1.0, 3.0, 10.0)
 
 _PLACES = (np.arange(GRID) + 0.5) * SIZE / GRID
 _KEYPOINTS = [cv2.KeyPoint(x, y, PATCH / 6, 0) for y in _PLACES for x in _PLACES]  # SIFT's patch is six sizes across
@@ -37,46 +42,51 @@ def describe(drawing: Drawing) -> NDArray[np.uint8]:
     return descriptors[descriptors.any(1)].astype(np.uint8)
 
 
-@dataclass(frozen=True)
-class Baseline:
-    words: MiniBatchKMeans
-    histograms: NDArray[np.float64]
-    machines: OneVsRestClassifier
+class Search(NamedTuple):
+    """The best settings of the grid, and their accuracy over the folds: the figure that the paper reports."""
+
+    accuracy: float
     gamma: float
     cost: float
-    cross_validated: float
-    """The accuracy of the best settings over the folds: the figure that the paper reports."""
-
-    def predict(self, drawings: Sequence[Drawing]) -> NDArray[np.str_]:
-        histograms = _histograms(self.words, [describe(drawing) for drawing in drawings])
-        distances = euclidean_distances(histograms, self.histograms, squared=True)
-        return self.machines.predict(np.exp(-self.gamma * distances))
 
 
-def fit(drawings: Sequence[Drawing], labels: Sequence[str], seed: int, progress: Callable[[str], None]) -> Baseline:
-    progress("Describing the drawings")
-    descriptors = [describe(drawing) for drawing in drawings]
-    progress("Finding visual words")
-    sample = np.random.default_rng(seed).permutation(np.vstack(descriptors))[:SAMPLE].astype(np.float32)
-    words = MiniBatchKMeans(min(WORDS, len(sample)), batch_size=4096, random_state=seed).fit(sample)
-    histograms = _histograms(words, descriptors)
-
-    # Every category's machine uses the same kernel, so it is computed once for each γ.
-    distances = euclidean_distances(histograms, squared=True)
-    folds = StratifiedKFold(FOLDS, shuffle=True, random_state=seed)
-    searches = {}
-    for gamma in GAMMAS:
-        progress(f"Searching the grid at γ = {gamma:g}")
-        machines = OneVsRestClassifier(SVC(kernel="precomputed"))
-        searches[gamma] = GridSearchCV(machines, {"estimator__C": COSTS}, cv=folds, refit=False)
-        searches[gamma].fit(np.exp(-gamma * distances), labels)
-    gamma = max(searches, key=lambda gamma: searches[gamma].best_score_)
-    cost = searches[gamma].best_params_["estimator__C"]
-    machines = OneVsRestClassifier(SVC(C=cost, kernel="precomputed")).fit(np.exp(-gamma * distances), labels)
-    return Baseline(words, histograms, machines, gamma, cost, searches[gamma].best_score_)
+def sample(
+    scenes: Iterable[Scene], known: Collection[str], categories: int, each: int, seed: int
+) -> tuple[list[Drawing], list[str]]:
+    """The first `each` drawings of categories chosen at random among the `known` ones that have so many."""
+    found: dict[str, list[Drawing]] = {}
+    for drawn in (drawn for scene in scenes for drawn in scene.objects):
+        if drawn.label and drawn.label in known and len(found.setdefault(drawn.label, [])) < each:
+            found[drawn.label].append(drawn.strokes)
+    full = sorted(label for label, drawings in found.items() if len(drawings) == each)
+    if len(full) < categories:
+        raise InputError(f"{categories} categories need {each} drawings each, and {len(full)} have so many.")
+    chosen = sorted(random.Random(seed).sample(full, categories))
+    return [drawing for label in chosen for drawing in found[label]], [label for label in chosen for _ in range(each)]
 
 
-def _histograms(words: MiniBatchKMeans, descriptors: Sequence[NDArray[np.uint8]]) -> NDArray[np.float64]:
-    """The square roots of each word's share, so that distances are Hellinger's."""
+def bag_of_words(drawings: Sequence[Drawing], seed: int) -> NDArray[np.float64]:
+    """The square roots of each visual word's share in each drawing, so that distances are Hellinger's."""
+    descriptors = [describe(drawing) for drawing in tqdm(drawings, "Describing", unit=" drawings", delay=2)]
+    some = np.random.default_rng(seed).permutation(np.vstack(descriptors))[:SAMPLE].astype(np.float32)
+    words = MiniBatchKMeans(min(WORDS, len(some)), batch_size=4096, random_state=seed).fit(some)
     nearest = (words.predict(described.astype(np.float32)) for described in descriptors)
     return np.sqrt([np.bincount(found, minlength=words.n_clusters) / len(found) for found in nearest])
+
+
+def search(histograms: NDArray[np.float64], labels: Sequence[str], seed: int) -> Search:
+    distances = euclidean_distances(histograms, squared=True)  # the machines share a kernel, so it is made once
+    folds = StratifiedKFold(FOLDS, shuffle=True, random_state=seed)
+    results = []
+    for gamma, cost in tqdm(list(product(GAMMAS, COSTS)), "Grid search", unit=" settings", delay=2):
+        machines = OneVsRestClassifier(SVC(C=cost, kernel="precomputed"))
+        scores = cross_val_score(machines, np.exp(-gamma * distances), labels, cv=folds)
+        results.append(Search(float(scores.mean()), gamma, cost))
+    return max(results)
+
+
+def network_accuracy(model: Model, drawings: Sequence[Drawing], labels: Sequence[str]) -> float:
+    """Top-1 among the same categories."""
+    names = sorted(set(labels))
+    logits = model.run(drawings)[0][:, [model.categories.index(name) for name in names]]
+    return float(np.mean(np.array(names)[logits.argmax(1)] == labels))

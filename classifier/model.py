@@ -56,7 +56,7 @@ class Model:
 
     @cached_property
     def runtime(self) -> Runtime:
-        return OnnxRuntime(self.weights, 1) if self.device == "cpu" else TorchRuntime(self.weights, self.device)
+        return OnnxRuntime(self.weights) if self.device == "cpu" else TorchRuntime(self.weights, self.device)
 
     def look(self, drawings: Sequence[Drawing]) -> Appearance:
         """Score drawings. The network runs only on ink that it has not seen lately."""

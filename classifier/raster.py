@@ -48,14 +48,16 @@ def simplify(strokes: Sequence[Stroke]) -> list[NDArray[np.float32]]:
 
 
 def _simplify_line(points: NDArray[np.float32]) -> NDArray[np.float32]:
+    ends = points[[0, -1]]
     if len(points) <= 2:
-        return points[[0, -1]]
-    if points[0].tobytes() == points[-1].tobytes():
+        return ends
+    if ends[0].tolist() == ends[1].tolist():
         # OpenCV would take this for a polygon, start it elsewhere and leave out its last side.
         points = points.copy()
         points[-1] += 0.01
-    line = cv2.approxPolyDP(points, TOLERANCE, closed=False).reshape(-1, 2)
-    return np.asarray(line if len(line) > 1 else points[[0, -1]], np.float32)
+    line = np.asarray(cv2.approxPolyDP(points, TOLERANCE, closed=False), np.float32).reshape(-1, 2)
+    line[-1] = ends[1]
+    return line if len(line) > 2 else ends
 
 
 def outline(strokes: Sequence[Stroke]) -> Outline:

@@ -36,13 +36,12 @@ def best_device() -> str:
 class OnnxRuntime:
     batch = 4  # larger batches fall out of the processor's cache
 
-    def __init__(self, weights: Weights, threads: int) -> None:
+    def __init__(self, weights: Weights) -> None:
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
+        options.intra_op_num_threads = 1
         options.log_severity_level = 3
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         tensors = weights.part("body.")
         values = [onnxruntime.OrtValue.ortvalue_from_numpy(tensor) for tensor in tensors.values()]
         options.add_external_initializers(list(tensors), values)

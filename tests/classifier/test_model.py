@@ -1,0 +1,120 @@
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import safetensors.numpy
+from msgspec.structs import replace
+
+from benchmarks.network import VARIANTS
+from classifier.model import SHIPPED, Model
+from classifier.raster import outline
+from classifier.runtimes import TorchRuntime
+from classifier.weights import FORMAT, Weights
+from ink.errors import InputError
+from ink.names import normalise
+from ink.vocabulary import PAPER
+from tests.shapes import SHAPES, house, sun, tree
+
+DRAWINGS = [draw() for draw in SHAPES.values()]
+
+
+@pytest.fixture(scope="module")
+def model():
+    return Model.load()
+
+
+def names(model, drawings):
+    return [model.categories[column] for column in model.look(drawings).logits.argmax(1)]
+
+
+def test_the_shipped_model_is_small_and_has_every_category(model):
+    assert SHIPPED.stat().st_size < 25_000_000
+    assert len(set(model.categories)) == 345
+    assert set(PAPER) <= set(model.categories)
+    assert all(normalise(name) == name for name in model.categories)
+
+
+def test_it_names_plain_shapes(model):
+    assert names(model, DRAWINGS) == list(SHAPES)
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_the_same_shape_gets_the_same_label(model, variant):
+    assert names(model, [VARIANTS[variant](drawing) for drawing in DRAWINGS]) == list(SHAPES)
+
+
+def test_a_dot_gets_finite_scores_and_a_unit_embedding(model):
+    logits, embeddings = model.look([[np.array([[5.0, 5]])]])
+    assert np.isfinite(logits).all()
+    assert np.linalg.norm(embeddings) == pytest.approx(1, abs=1e-5)
+
+
+def test_no_drawings_give_empty_tables(model):
+    assert [table.shape for table in model.look([])] == [(0, 345), (0, 1280)]
+
+
+def test_only_ink_that_changed_goes_through_the_network(monkeypatch):
+    model = Model.load()
+    first = model.look([house(), tree()]).logits.copy()
+    run, sizes = model.run, []
+    monkeypatch.setattr(model, "run", lambda drawings: sizes.append(len(drawings)) or run(drawings))
+    again = model.look([tree(), sun(), house(), sun(), house()[:2]]).logits
+    assert sizes == [2]
+    assert np.array_equal(again[[2, 0]], first)
+    assert np.array_equal(again[1], again[3])
+
+
+def test_changing_a_result_does_not_change_the_next():
+    model = Model.load()
+    model.look([house()]).logits[:] = 0
+    assert names(model, [house()]) == ["house"]
+
+
+def test_threads_and_batches_do_not_change_scores():
+    alone = np.vstack([Model.load(threads=1).look([drawing]).logits for drawing in DRAWINGS[:2]])
+    shared = Model.load(threads=3)
+    with ThreadPoolExecutor(3) as pool:
+        for logits, _ in pool.map(shared.look, [DRAWINGS] * 3):
+            np.testing.assert_allclose(logits[:2], alone, atol=1e-4)
+
+
+def test_the_gpu_path_run_on_a_cpu_agrees_with_onnx_runtime(model):
+    logits, features = TorchRuntime(model.weights, "cpu")([outline(drawing) for drawing in DRAWINGS])
+    expected = model.run(DRAWINGS)
+    np.testing.assert_allclose(logits, expected[0], atol=2e-2)
+    np.testing.assert_allclose(features, expected[1], atol=2e-2)
+
+
+def test_torch_is_imported_only_on_a_machine_with_a_gpu_driver():
+    program = (
+        "import ctypes.util, sys, numpy; from classifier.model import Model; Model.load().look([[numpy.eye(2)]]); "
+        "sys.exit('torch' in sys.modules and not ctypes.util.find_library('cuda'))"
+    )
+    assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
+
+
+def test_a_file_and_its_bytes_are_the_same_model(model):
+    other = Model.load(SHIPPED.read_bytes())
+    assert (other.digest, other.name, other.categories) == (model.digest, model.name, model.categories)
+
+
+@pytest.mark.parametrize(
+    ("contents", "cause"),
+    [
+        (lambda: b"", "not a safetensors file"),
+        (lambda: SHIPPED.read_bytes()[:1_000_000], "cut off"),
+        (lambda: safetensors.numpy.save({"a": np.zeros(1)}), "not a Sketchweb model"),
+    ],
+)
+def test_another_kind_of_file_is_refused_by_name(tmp_path, contents, cause):
+    (path := tmp_path / "mine.safetensors").write_bytes(contents())
+    with pytest.raises(InputError, match=rf"mine\.safetensors.*{cause}"):
+        Model.load(path)
+
+
+def test_a_later_format_is_refused(model):
+    later = Weights(replace(model.weights.card, format=FORMAT + 1), model.weights.tensors)
+    with pytest.raises(InputError, match="later Sketchweb"):
+        Model.load(later.to_bytes())
