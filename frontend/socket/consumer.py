@@ -6,15 +6,21 @@ each commit, however much it sends, and labels reach it without waiting behind i
 
 import asyncio
 import logging
+import random
 import time
 from collections.abc import MutableMapping
+from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
 import msgspec
 from cachetools import TTLCache
 from channels.generic.websocket import AsyncWebsocketConsumer
+from django.conf import settings
+from django.contrib.auth import get_user
+from django.contrib.sessions.backends.db import SessionStore
 from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest
 
 from frontend.socket import database, messages
 from ink import limits
@@ -27,6 +33,7 @@ log = logging.getLogger(__name__)
 
 FORBIDDEN, TOO_MUCH, FAILED = 4403, 4429, 4500
 SECONDS_BEFORE_LABELS_COUNT_AS_LOST = 1
+SECONDS_BETWEEN_SESSION_CHECKS = 15
 
 _worker_alive: MutableMapping[None, bool] = TTLCache(maxsize=1, ttl=0.5)
 
@@ -44,9 +51,11 @@ class SceneConsumer(AsyncWebsocketConsumer):
         self.edited_at = 0.0
         await self.accept()
         self.serving = asyncio.create_task(self.serve())
+        self.guarding = asyncio.create_task(self.guard())
 
     async def disconnect(self, code: int) -> None:
         self.serving.cancel()
+        self.guarding.cancel()
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
         if self.serving.done() or self.serving.cancelling():
@@ -75,6 +84,16 @@ class SceneConsumer(AsyncWebsocketConsumer):
             log.warning("Scene %s: closing a socket: %r", self.scene_id, error, exc_info=not expected)
             await self.close(FAILED)
 
+    async def guard(self) -> None:
+        """A socket must not outlive its sign-in. The browser may have a newer cookie, so it is asked to reconnect."""
+        with suppress(Scene.DoesNotExist):
+            while True:
+                await asyncio.sleep(SECONDS_BETWEEN_SESSION_CHECKS * random.uniform(0.5, 1))
+                with suppress(OperationalError, InterfaceError):
+                    await database.read(self.permitted_scene)
+        self.serving.cancel()
+        await self.close(FAILED)
+
     async def open(self) -> None:
         self.scene = await database.read(self.permitted_scene)
         self.groups = [broker.group(self.scene_id)]  # Channels leaves these on disconnecting
@@ -84,8 +103,10 @@ class SceneConsumer(AsyncWebsocketConsumer):
             await database.read(tasks.call_worker)
 
     def permitted_scene(self) -> Scene:
-        scene = Scene.objects.get(pk=self.scene_id)
-        if not access.may_draw(scene, self.scope["user"], self.scope["session"]):
+        scene = Scene.objects.only("owner", "holder", "stroke_count").get(pk=self.scene_id)
+        request = HttpRequest()
+        request.session = SessionStore(self.scope["cookies"].get(settings.SESSION_COOKIE_NAME))
+        if not access.may_draw(scene, get_user(request), request.session):
             raise Scene.DoesNotExist
         return scene
 

@@ -166,3 +166,13 @@ def test_a_flood_is_cut_off_while_others_go_on(owner, pen):
     stored = [s["id"] for s in flood.scene["strokes"]]
     assert stored == [f"s{number}" for number in range(len(stored))]
     flood.close()
+
+
+def test_a_socket_does_not_outlive_its_session(stack):
+    visitor = Visitor(stack.url, stack.link)
+    pen = Pen(visitor)
+    stack.sql("DELETE FROM django_session WHERE session_key = %s", visitor.cookies["sketchweb_session"])
+    with pytest.raises(ConnectionClosed, match="4500"):
+        pen.hear("never")
+    with pytest.raises(ConnectionClosed, match="4403"):
+        pen.connect()
