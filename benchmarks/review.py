@@ -12,6 +12,7 @@ import statistics
 import subprocess
 import tempfile
 import time
+import timeit
 import urllib.request
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -85,6 +86,11 @@ def pages(stack: Stack, browser: urllib.request.OpenerDirector) -> dict[str, Cal
     }
 
 
+def processor_seconds(stack: Stack) -> float:
+    """The web server's and the database's, whose connections count as finished children."""
+    return sum(sum(stack.process(name).cpu_times()[:4]) for name in ("web server", "database"))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("file", type=Path)
@@ -107,14 +113,13 @@ def main() -> None:
             print("  export command  ", command(stack, "export", "large", "--output", Path(scratch, str(size))))
             print("  export download ", download(stack, browser), flush=True)
             done = size
-        print(f"{'Milliseconds':44}median  slowest")
+        print(f"{'Milliseconds':44}median  slowest  processor")
         for name, visit in pages(stack, browser).items():
-            times = []
-            for _ in range(1 + REPEATS):
-                began = time.perf_counter()
-                visit()
-                times.append(1000 * (time.perf_counter() - began))
-            print(f"  {name:42}{statistics.median(times[1:]):6.0f}{max(times[1:]):9.0f}", flush=True)
+            visit()
+            used = processor_seconds(stack)
+            times = [1000 * seconds for seconds in timeit.repeat(visit, number=1, repeat=REPEATS)]
+            used = 1000 * (processor_seconds(stack) - used) / REPEATS
+            print(f"  {name:42}{statistics.median(times):6.0f}{max(times):9.0f}{used:11.0f}", flush=True)
 
 
 if __name__ == "__main__":

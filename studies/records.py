@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate
 
 from django.db.models import QuerySet
 
@@ -11,6 +12,7 @@ from scenes import store
 from studies.models import Entry
 
 BATCH = 100
+POINTS_A_BATCH = 200_000
 
 
 @dataclass
@@ -51,6 +53,8 @@ def batches(entries: QuerySet[Entry]) -> Iterator[list[Record]]:
     """In order of arrival."""
     entries, last = with_details(entries).order_by("pk"), 0
     while batch := list(entries.filter(pk__gt=last)[:BATCH]):
+        points = accumulate((entry.scene.point_count for entry in batch), initial=0)
+        batch = [entry for entry, before in zip(batch, points, strict=False) if before < POINTS_A_BATCH]
         yield records(batch)
         last = batch[-1].pk
 

@@ -86,7 +86,7 @@ def test_the_same_data_gives_the_same_bytes_and_the_checksums_hold(study, monkey
     complete(study)
     first = b"".join(as_zip(Export(study, pictures=["png", "svg"])))
     monkeypatch.setattr("time.time", lambda: 4e9)
-    monkeypatch.setattr("studies.records.BATCH", 1)
+    monkeypatch.setattr("studies.records.POINTS_A_BATCH", 1)
     assert b"".join(as_zip(Export(study, pictures=["svg", "png"]))) == first
     files = unzipped(first)
     sums = dict(line.split("  ")[::-1] for line in files.pop("SHA256SUMS").decode().splitlines())
