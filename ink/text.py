@@ -32,16 +32,16 @@ def read_lines(name: str, file: IO[bytes], allowance: Allowance | None = None) -
     try:
         source = gzip.GzipFile(fileobj=buffered) if buffered.peek(2).startswith(b"\x1f\x8b") else buffered
         # Replacing bad bytes, instead of failing on a block of them, lets the message name their line.
-        text = io.TextIOWrapper(source, encoding="utf-8-sig", errors="surrogateescape")
-        while line := text.readline(limits.SCENE_BYTES + 1):
-            number += 1
-            if allowance:
-                allowance.spend(name, len(line) if len(line) > 3 else 32)  # a line costs time even when empty
-            if len(line) > limits.SCENE_BYTES:
-                raise InputError(f"{name}, line {number}: longer than the limit of {limits.SCENE_BYTES >> 20} MiB")
-            if not line.isascii():
-                line.encode()
-            yield line
+        with io.TextIOWrapper(source, encoding="utf-8-sig", errors="surrogateescape") as text, buffered:
+            while line := text.readline(limits.SCENE_BYTES + 1):
+                number += 1
+                if allowance:
+                    allowance.spend(name, len(line) if len(line) > 3 else 32)  # a line costs time even when empty
+                if len(line) > limits.SCENE_BYTES:
+                    raise InputError(f"{name}, line {number}: longer than the limit of {limits.SCENE_BYTES >> 20} MiB")
+                if not line.isascii():
+                    line.encode()
+                yield line
     except UnicodeError:
         raise InputError(f"{name}, line {number}: not UTF-8 text. Save it as UTF-8 (in Excel: CSV UTF-8)") from None
     except DAMAGE as error:
