@@ -8,14 +8,23 @@ import sys
 from pathlib import Path
 
 import pytest
-from django.core.management import get_commands, load_command_class
+from django.core.management import call_command, get_commands, load_command_class
 
+from benchmarks.stack import Stack
+from tests.docs import stand_ins
 from tests.docs.examples import FILES, PAGES, blocks
 from tests.ink.samples import read
 
 # These would install, start or replace what the tests run on. Their options are still checked below.
 NOT_RUN = re.compile(r"(\w+=\S+ )*(make|git|cd|pip|sketchweb (up|web|worker|restore))\b")
 SYNOPSIS = re.compile(r"\[-|\[[A-Z]| [A-Z]{3,}( |$)")
+
+
+@pytest.fixture(scope="module")
+def stack(tmp_path_factory):
+    """Its own, since examples add studies and change the default graph."""
+    with Stack(tmp_path_factory.mktemp("docs")) as running:
+        yield running
 
 
 def runnable(block):
@@ -28,6 +37,7 @@ def pages_with(condition):
 
 @pytest.mark.parametrize("page", pages_with(lambda block: block.language == "python" or runnable(block)))
 def test_a_pages_examples_run_and_print_what_it_says(page, stack, tmp_path):
+    stand_ins.write(tmp_path)
     for name, text in FILES.items():
         (tmp_path / name).write_text(text)
     (tmp_path / ".exported").touch()
@@ -65,6 +75,16 @@ def test_every_command_on_a_page_has_the_options_it_is_shown_with(page):
 @pytest.mark.parametrize("name", [name for name in FILES if re.search(r"(?<!bad)\.(jsonl?|ndjson|svg)$", name)])
 def test_every_sample_drawing_is_read(name):
     assert all(scene.get("objects") or scene["strokes"] for scene in read(FILES[name], name))
+
+
+@pytest.mark.parametrize(("header", "option"), [("name,", "--names"), ("place,", "--places")])
+def test_the_tables_that_extend_a_graph_are_read(header, option, tmp_path):
+    [table] = [block.text for block in blocks("docs/relations.md") if block.text.startswith(header)]
+    (tmp_path / "table.csv").write_text(table)
+    stand_ins.write(tmp_path)
+    files = ("--coco", tmp_path / "coco/instances.json", "--output", tmp_path / "graph.npz")
+    call_command("relations", "build", option, tmp_path / "table.csv", *files)
+    assert (tmp_path / "graph.npz").stat().st_size
 
 
 @pytest.mark.parametrize("page", pages_with(lambda block: block.language == "json" and not block.title))
