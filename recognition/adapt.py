@@ -46,9 +46,11 @@ def adapt(
 ) -> Adaptation:
     """The figures describe exactly the files returned. `vocabulary` limits what is ranked, not what is learned.
 
-    A scene with no participant counts as a participant of its own.
+    A scene with no participant counts as a participant of its own. Scenes that `model` or `graph` has learned from are
+    scored only if no others are held out, and the figures' names then say so.
     """
-    learning, held_out = split(scenes, model.learned_from | graph.learned_from)
+    seen = model.learned_from | graph.learned_from
+    learning, held_out = split(scenes, seen)
     labelled = [(drawn.strokes, drawn.label) for scene in learning for drawn in scene.objects if drawn.label]
     counts = Counter(label for _, label in labelled)
     usable = [pair for pair in labelled if pair[1] in model.categories or counts[pair[1]] >= FEWEST_EXAMPLES]
@@ -67,11 +69,16 @@ def adapt(
 
     progress("Scoring on the participants held out")
     pairs = (model, graph), (Model.load(model_file, threads=1), new_graph)
-    return Adaptation(model_file, new_graph.to_bytes(), _figures(held_out, pairs, vocabulary))
+    unseen = [scene for scene in held_out if scene.fingerprint not in seen]
+    figures = _figures(unseen or held_out, pairs, vocabulary)
+    if not unseen:  # such as the shipped model's own training scenes, imported as a study
+        for figure in figures:
+            figure["name"] += " (seen before)"
+    return Adaptation(model_file, new_graph.to_bytes(), figures)
 
 
 def split(scenes: Iterable[Scene], seen: Collection[str] = ()) -> tuple[list[Scene], list[Scene]]:
-    """Scenes to learn from, and those of a fifth of the participants. No scene in `seen` is held out for scoring."""
+    """Scenes to learn from, and those of a fifth of the participants, by choice people with no scene in `seen`."""
     people: dict[str, list[Scene]] = {}
     for scene in scenes:
         if any(drawn.label for drawn in scene.objects):
@@ -84,17 +91,17 @@ def split(scenes: Iterable[Scene], seen: Collection[str] = ()) -> tuple[list[Sce
     order.sort(key=lambda person: any(scene.fingerprint in seen for scene in people[person]))
     cut = max(1, round(HELD_OUT * len(order)))
     learning = [scene for person in order[cut:] for scene in people[person]]
-    learned = {*seen, *(scene.fingerprint for scene in learning)}
+    learned = {scene.fingerprint for scene in learning}
     held_out = [scene for person in order[:cut] for scene in people[person] if scene.fingerprint not in learned]
     if not held_out:
-        raise InputError("No scene is left to score on: the model or the graph has already learned from these.")
+        raise InputError("No scene is left to score on: the held-out participants' scenes are copies of others.")
     return learning, held_out
 
 
 def _figures(
     scenes: Sequence[Scene], pairs: Sequence[tuple[Model, Graph]], vocabulary: Sequence[str] | None
 ) -> list[Figure]:
-    """The network alone, then with context: each object is ranked given the labels of those drawn before it."""
+    """But for the network alone, each object is ranked given the labels of those drawn before it."""
     labelled = ([drawn for drawn in scene.objects if drawn.label] for scene in scenes)
     turns = [(objects[:index], drawn) for objects in labelled for index, drawn in enumerate(objects)]
     labels = np.array([drawn.label for _, drawn in turns])
@@ -108,12 +115,12 @@ def _figures(
     before, after = (hits(*pair) for pair in pairs)
     old, learned = (np.isin(labels, model.categories) for model, _ in pairs)
     everything = np.ones(len(labels), bool)
-    rows = [("All objects, with context", everything, 1), ("All objects, network alone", everything, 0)]
+    rows = [("All objects", everything, 1), ("All, network alone", everything, 0)]
     if not old.all():
         rows += [
-            ("Earlier categories, with context", old, 1),
-            ("New categories, with context", learned & ~old, 1),
-            ("Too few examples to learn", ~learned, 1),
+            ("Earlier categories", old, 1),
+            ("New categories", learned & ~old, 1),
+            ("Too rare to learn", ~learned, 1),
         ]
     return [
         Figure(
