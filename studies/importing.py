@@ -1,7 +1,7 @@
 """Loads scenes from files into a study, as if they had been submitted."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
@@ -44,9 +44,10 @@ def import_scenes(scenes: Iterable[Scene], name: str, user: User, *, accept: boo
     outcome = Outcome(study or create_study(user, name.strip()), created=study is None)
     importer, remaining = _Importer(outcome), iter(scenes)
     while batch := list(islice(remaining, BATCH)):
-        added = importer.add(list(importer.new_among(batch)))
+        new, names = importer.sort_out(batch)
+        importer.add(new)
         if accept:
-            review.accept_all(Entry.objects.filter(pk__in=added), user)
+            review.accept_all(outcome.study.entries.filter(name__in=names), user)
     with connection.cursor() as cursor:  # the first pages would otherwise be planned for a table still thought empty
         cursor.execute(f"ANALYZE (SKIP_LOCKED) {Entry._meta.db_table}, {Participant._meta.db_table}")
     return outcome
@@ -70,10 +71,14 @@ class _Importer:
         self.split_people = sum(bool(person.split) for person in self.people.values())
         self.in_group = Counter(self.study.entries.values_list("participant__pseudonym", "group"))
 
-    def new_among(self, scenes: list[Scene]) -> Iterator[Scene]:
-        """A scene is known by its id and its ink. Files often number their scenes alike, so an id may be lengthened."""
+    def sort_out(self, scenes: list[Scene]) -> tuple[list[Scene], list[str]]:
+        """The scenes that are new, and the ids in the study of those and of the ones that it already has.
+
+        A scene is known by its id and its ink. Files often number their scenes alike, so an id may be lengthened.
+        """
         names = [name for scene in scenes for name in (scene.scene_id, _longer_name(scene))]
         present = {scene.scene_id: scene for scene in scenes_of(self.study.entries.filter(name__in=names))}
+        new, ids = [], []
         for scene in scenes:
             if not scene.strokes:
                 raise InputError(f'Scene "{scene.scene_id}" has no ink.')
@@ -93,29 +98,31 @@ class _Importer:
                     )
                 scene = replace(scene, scene_id=_longer_name(scene))
                 same = present.get(scene.scene_id)
+            ids.append(scene.scene_id)
             if same:
                 self.counts["repeated"] += 1
                 self.counts["relabelled"] += measures.labels_in(same) != measures.labels_in(scene)
             else:
                 self.counts["renamed"] += renamed
                 present[scene.scene_id] = scene
-                yield scene
+                new.append(scene)
+        return new, ids
 
-    def add(self, scenes: list[Scene]) -> list[int]:
+    def add(self, scenes: list[Scene]) -> None:
         protocol, now = self.protocol, timezone.now()
         scenes = [self._grouped(scene) for scene in scenes]
-        rules = {"method": protocol.method, "model_id": protocol.model_id, "graph_id": protocol.graph_id}
-        rules |= {"live_labels": False, "grouping": False}
+        rules: dict[str, object] = {"live_labels": False, "grouping": False}
+        rules |= {"method": protocol.method, "model_id": protocol.model_id, "graph_id": protocol.graph_id}
         rows = [models.Scene(submitted_at=now, width=scene.width, height=scene.height, **rules) for scene in scenes]
         store.create(zip(rows, scenes, strict=True))
-        entries = Entry.objects.bulk_create(map(self._entry, rows, scenes))
+        entries = list(map(self._entry, rows, scenes))
         for entry in entries:
+            self.originals.load(entry.stroke_count)
+        for entry in Entry.objects.bulk_create(entries):
             self.originals.check(entry)
         Entry.objects.bulk_update([entry for entry in entries if entry.copy_of_id], ["copy_of"])
-        keys = [entry.pk for entry in entries]
-        self.counts["added"] += Entry.objects.filter(pk__in=keys).update(submitted_at=now)
+        self.counts["added"] += len(entries)
         self.counts["unlabelled"] += sum(drawn.label is None for scene in scenes for drawn in scene.objects)
-        return keys
 
     def _grouped(self, scene: Scene) -> Scene:
         self.counts["grouped"] += bool(scene.loose)
@@ -127,6 +134,7 @@ class _Importer:
             study=self.study,
             participant=self._person(scene),
             scene=row,
+            submitted_at=row.submitted_at,
             name=scene.scene_id,
             group=scene.scene_type,
             labels_shown=scene.labels_shown,

@@ -23,7 +23,7 @@ def prepare(study: Study, options: dict[str, Any]) -> dict[str, Any]:
     """Learning starts from what the study used before it first learned, which has seen none of those held out."""
     if not _entries(study, options).exists():
         which = "accepted scenes" if options["include_test"] else "accepted scenes outside its test split"
-        raise InputError(f"The study has no {which} to learn from. Accept some in review first.")
+        raise InputError(f"The study has no {which} to learn from. Accept some in review, or with `import --accept`.")
     start = in_use(study) or study.protocol()
     return {"model_id": start.model_id, "graph_id": start.graph_id}
 

@@ -48,12 +48,15 @@ class Originals:
         self.entries = study.entries.filter(copy_of=None).exclude(submitted_at=None).order_by("pk")
         self.loaded: dict[int, tuple[list[int], bytearray]] = {}
 
+    def load(self, stroke_count: int) -> tuple[list[int], bytearray]:
+        if stroke_count not in self.loaded:
+            rows = list(self.entries.filter(stroke_count=stroke_count).values_list("pk", "outline"))
+            self.loaded[stroke_count] = [key for key, _ in rows], bytearray().join(line for _, line in rows)
+        return self.loaded[stroke_count]
+
     def check(self, entry: Entry) -> None:
-        """Marks `entry` as a copy, or else remembers it. Call it before the entry is saved as submitted."""
-        if entry.stroke_count not in self.loaded:
-            rows = list(self.entries.filter(stroke_count=entry.stroke_count).values_list("pk", "outline"))
-            self.loaded[entry.stroke_count] = [key for key, _ in rows], bytearray().join(line for _, line in rows)
-        keys, outlines = self.loaded[entry.stroke_count]
+        """Marks `entry` as a copy, or else remembers it. Its like must be loaded before it is saved as submitted."""
+        keys, outlines = self.load(entry.stroke_count)
         if (index := _first_alike(outlines, bytes(entry.outline))) is None:
             keys.append(entry.pk)
             outlines += entry.outline

@@ -10,6 +10,7 @@ from ink.errors import InputError
 from studies import measures
 from studies.models import Decision, Entry, Participant
 from studies.records import records
+from studies.selection import STATUSES
 
 Action = Decision.Action
 REASONS = ("Not a real scene", "Not recognisable", "Careless or scribbled", "Writing instead of drawing", "A copy")
@@ -39,7 +40,7 @@ def exclude(participant: Participant, user: User, reason: str) -> Decision:
 @transaction.atomic
 def accept_all(entries: QuerySet[Entry], user: User) -> int:
     """Accepts those that are unreviewed, with a decision for each."""
-    waiting = entries.filter(status=Entry.Status.UNREVIEWED, participant__discarded=False)
+    waiting = entries.filter(STATUSES["unreviewed"])
     rows = list(waiting.select_for_update(of=["self"], no_key=True).values_list("pk", "participant"))
     decisions = (Decision(entry_id=key, participant_id=who, action=Action.ACCEPT, made_by=user) for key, who in rows)
     Decision.objects.bulk_create(decisions, batch_size=1000)

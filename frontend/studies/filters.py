@@ -9,7 +9,7 @@ from django.http import HttpRequest
 
 from frontend.studies.common import cleaned
 from ink.names import normalise
-from studies import measures, overview
+from studies import overview
 from studies.models import Split, Study
 from studies.selection import Selection
 
@@ -48,10 +48,7 @@ class Filter:
     @classmethod
     def of(cls, request: HttpRequest, study: Study) -> "Filter":
         """A filter that cannot be read is refused: ignoring it would export more than was asked for."""
-        found = cls(study, {name: value for name, value in cleaned(FilterForm(request.GET)).items() if value})
-        if found.by_doubt:
-            measures.weigh(study)
-        return found
+        return cls(study, {name: value for name, value in cleaned(FilterForm(request.GET)).items() if value})
 
     @property
     def selection(self) -> Selection:

@@ -1,7 +1,5 @@
 """The contact sheet, the queue, the log of decisions and the average drawings."""
 
-from dataclasses import replace
-
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import BadRequest
@@ -21,6 +19,7 @@ from ink.records import check_label
 from studies import averages, measures, overview, review
 from studies.models import Decision, Entry, Study
 from studies.records import records, with_details
+from studies.selection import STATUSES
 
 SHEET = 24
 
@@ -40,7 +39,13 @@ def _submitted(study: Study, key: int) -> Entry:
 
 
 def _waiting(wanted: Filter) -> QuerySet[Entry]:
-    return wanted.selection.entries(wanted.study) & replace(wanted.selection, status="unreviewed").entries(wanted.study)
+    return wanted.selection.entries(wanted.study).filter(STATUSES["unreviewed"])
+
+
+def _ordered(entries: QuerySet[Entry], wanted: Filter) -> QuerySet[Entry]:
+    if wanted.by_doubt:
+        measures.weigh(wanted.study)
+    return review.in_order(entries, by_doubt=wanted.by_doubt)
 
 
 def _go_to(entry: Entry | None, wanted: Filter) -> HttpResponse:
@@ -51,10 +56,10 @@ def _go_to(entry: Entry | None, wanted: Filter) -> HttpResponse:
 @study_view()
 def sheet(request: HttpRequest, study: Study) -> HttpResponse:
     wanted = Filter.of(request, study)
-    ordered = review.in_order(wanted.selection.entries(study), by_doubt=wanted.by_doubt)
+    ordered = _ordered(wanted.selection.entries(study), wanted)
     page = page_of(request, ordered.values_list("pk", flat=True), SHEET)
     keys = list(page)
-    found = with_details(study.entries).in_bulk(keys)
+    found = with_details(study.entries.all()).in_bulk(keys)
     tiles = [(r.entry, pictures.objects(r, tolerance=3)) for r in records([found[key] for key in keys if key in found])]
     waiting = _waiting(wanted).aggregate(count=Count("pk"), newest=Max("submitted_at"))
     return show(request, study, "sheet", filter=wanted, page=page, tiles=tiles, waiting=waiting)
@@ -63,7 +68,7 @@ def sheet(request: HttpRequest, study: Study) -> HttpResponse:
 @study_view()
 def queue(request: HttpRequest, study: Study) -> HttpResponse:
     wanted = Filter.of(request, study)
-    return _go_to(review.in_order(_waiting(wanted), by_doubt=wanted.by_doubt).first(), wanted)
+    return _go_to(_ordered(_waiting(wanted), wanted).first(), wanted)
 
 
 @study_view()

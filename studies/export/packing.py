@@ -102,8 +102,9 @@ def as_zip(pieces: Iterable[Piece]) -> Generator[bytes, None, None]:
 
 async def asynchronously(chunks: Generator[bytes, None, None]) -> AsyncIterator[bytes]:
     """For `StreamingHttpResponse`, which under ASGI would gather a plain iterator whole before sending any."""
+    fetch = sync_to_async(lambda: next(chunks, None))
     try:
-        while (chunk := await sync_to_async(next)(chunks, None)) is not None:
+        while (chunk := await fetch()) is not None:
             yield chunk
     finally:
         await sync_to_async(chunks.close)()

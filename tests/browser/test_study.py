@@ -14,6 +14,8 @@ from tests.browser import drawing
 from tests.lab import table, unzipped
 from tests.sockets import Pen, Visitor, stroke
 
+ADMIN = ("/admin/", "/admin/studies/entry/", "/admin/studies/study/1/change/")
+
 
 def click(page, name, role="button"):
     page.get_by_role(role, name=name, exact=True).click()
@@ -163,7 +165,7 @@ def test_a_study_from_creation_to_evaluation(page, new_page, stack, axe, tmp_pat
     for url in (resume, f"{guest.url.split('?')[0]}pause/", "../withdraw/", "/accounts/login/"):
         guest.goto(guest.evaluate("url => new URL(url, location).href", url))
         check(guest)
-    for url in ("/studies/", "/studies/new/?preset=objects", "/accounts/", "/accounts/colleagues/"):
+    for url in ("/studies/", "/studies/new/?preset=objects", "/accounts/", "/accounts/colleagues/", *ADMIN):
         page.goto(url)
         check(page)
 

@@ -68,6 +68,7 @@ def test_files_that_number_their_scenes_alike_lose_nothing(load):
 
 def test_it_ignores_the_studys_rules_and_takes_no_place(load, study):
     Study.objects.update(cap=1)
+    load(SCENES[:1], "--no-rank", study="small")
     load(SCENES, "--accept", "--no-rank", study="small")
     assert list(study.entries.values_list("status", flat=True)) == ["accepted"] * 2
     assert not Label.objects.filter(ranking__isnull=False).exists()

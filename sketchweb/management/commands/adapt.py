@@ -1,5 +1,6 @@
 import os
 from argparse import ArgumentParser
+from functools import lru_cache
 from typing import Any
 
 from ink.errors import InputError
@@ -33,7 +34,7 @@ class Command(base.Command):
         else:
             os.nice(19)
             job = jobs.create(study, Job.Kind.ADAPT, {"include_test": given["include_test"]})
-            jobs.run(job.pk, lambda message: self.stderr.write(message, str))
+            jobs.run(job.pk, lru_cache(1)(lambda step: self.stderr.write(step, str)))  # each step once
             job = study.jobs.filter(pk=job.pk).first()
             if job is None or job.finished_at is None:
                 raise InputError("It was cancelled." if job is None else "It is already running; see the Learn page.")

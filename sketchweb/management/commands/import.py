@@ -26,7 +26,7 @@ class Command(base.Command):
         )
         parser.add_argument("--study", required=True, metavar="NAME", help="created if there is none of this name")
         parser.add_argument("--owner", metavar="USERNAME", help="who owns the study if it is new (default: owner)")
-        parser.add_argument("--accept", action="store_true", help="mark the new scenes as accepted")
+        parser.add_argument("--accept", action="store_true", help="mark the file's unreviewed scenes as accepted")
         parser.add_argument("--no-rank", action="store_true", help="do not ask the model about the labels (faster)")
 
     def handle(self, *args: Any, **given: Any) -> None:
