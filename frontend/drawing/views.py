@@ -1,9 +1,11 @@
 """A signed-in person's own scenes. Anyone else's are not found."""
 
+from typing import cast
 from uuid import UUID
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
 from django.core.paginator import Paginator
 from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -22,7 +24,7 @@ SCENES_A_PAGE = 24
 
 
 def _mine(request: HttpRequest) -> QuerySet[Scene]:
-    return Scene.objects.filter(owner__pk=request.user.pk)
+    return Scene.objects.filter(owner=cast(User, request.user))
 
 
 @login_required

@@ -11,8 +11,11 @@ from tests.shapes import SHAPES
 
 def new_scene(page):
     """Open a scene that no other test has drawn on, and return its id."""
-    page.goto("/scenes/")
-    page.get_by_role("button", name="New scene").click()
+    button = page.get_by_role("button", name="New scene")
+    if not button.count():
+        page.goto("/scenes/")
+    with page.expect_navigation():
+        button.click()
     return ready(page)
 
 

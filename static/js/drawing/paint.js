@@ -13,7 +13,8 @@ import { around, clamp, grow, touches } from "./geometry.js";
 
 const PEN_WIDTH = 2.5;
 const POINTS_AT_ONCE = 1500;
-const SLICE_MS = 3;
+const SLICE_MS = 2.5;
+const STROKES_A_SLICE = 60;
 
 /** A canvas that is painted in scene units. */
 export class Sheet {
@@ -143,8 +144,8 @@ export class Painter {
     this.#back.reset(view);
     this.#job = job;
     cancelAnimationFrame(this.#frame);
-    if (busy)
-      this.#frame = requestAnimationFrame(() => this.#work(job)); // this frame has had its slice
+    // This frame has had its slice, or has enough to do with a job that one slice would not finish anyway.
+    if (busy || job.marks.length > STROKES_A_SLICE) this.#frame = requestAnimationFrame(() => this.#work(job));
     else this.#work(job);
   }
 

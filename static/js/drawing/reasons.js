@@ -7,8 +7,7 @@ import { fill, find, make, write } from "./dom.js";
 
 /** A change in log-odds, as the factor by which the odds rose or fell. @param {number} effect */
 function factor(effect) {
-  const times = Math.exp(Math.abs(effect));
-  return `${effect < 0 ? "÷" : "×"}${times.toFixed(times < 10 ? 1 : 0)}`;
+  return `×${Math.exp(effect).toLocaleString("en", { maximumSignificantDigits: 2 })}`;
 }
 
 export class Reasons {
