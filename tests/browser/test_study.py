@@ -252,3 +252,37 @@ def test_a_study_scenes_socket_answers_only_its_participant(page, stack):
         pen.send(**message)
         assert pen.hear("ack", "refused", "scene", "pong", "error", "suggestions", "explanation")["type"] == answer
     pen.close()
+
+
+def test_a_preview_with_live_labels_and_automatic_grouping_stores_what_was_confirmed(new_page, stack, axe):
+    def switch_on():
+        page.get_by_role("switch", name="Show live labels").check()
+        page.get_by_label("Group strokes into objects automatically").check()
+        page.get_by_label("Start with a short practice").uncheck()
+
+    page = new_page(color_scheme="dark")
+    page.goto(stack.link)
+    home, _ = new_study(page, "blank", switch_on)
+    click(page, "Preview as a participant", "link")
+    click(page, "I agree")
+    scene = drawing.ready(page)
+    drawing.draw(page, "star")
+    drawing.labelled(page)
+    assert {stroke.object_key for stroke in drawing.stored(stack, scene)} == {""}
+    assert axe(page) == []
+    page.keyboard.press("1")
+    drawing.submit(page)
+    assert stack.sql("SELECT name, how, shown FROM scenes_label WHERE scene_id = %s", scene) == [("star", "key", True)]
+    assert "" not in {stroke.object_key for stroke in drawing.stored(stack, scene)}
+    click(page, "End preview")
+    expect(page).to_have_url(home)
+    expect(page.locator(".figures")).to_contain_text("0 scenes kept")
+    assert (drawing.stored(stack, scene), axe(page)) == ([], [])
+
+
+def test_declining_leads_on_to_the_studys_own_exit(page, new_page, stack):
+    back = f"{stack.url}/accounts/login/?declined"
+    guest = new_page()
+    guest.goto(new_study(page, "blank", lambda: page.get_by_label("Redirect after declining").fill(back))[1])
+    click(guest, "I do not agree")
+    expect(guest).to_have_url(back)
