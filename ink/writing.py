@@ -3,6 +3,7 @@
 import io
 import json
 from collections.abc import Iterator, Sequence
+from itertools import cycle
 from typing import Any
 from xml.sax.saxutils import escape, quoteattr
 
@@ -108,19 +109,18 @@ def scene_to_svg(scene: Scene, captions: Sequence[str] | None = None) -> str:
             f'<rect x="{frame.left}" y="{frame.top}" width="{width}" height="{height}" fill="white" stroke="none" '
             'data-background=""/>'
         )
-    for index, (drawn, numbers) in enumerate(zip(scene.objects, scene.stroke_numbers(), strict=True)):
-        colour = COLOURS[index % len(COLOURS)]
+    for drawn, numbers, colour in zip(scene.objects, scene.stroke_numbers(), cycle(COLOURS), strict=False):
         parts.append(f"<g data-label={quoteattr(drawn.label or '')}" + (f' stroke="{colour}">' if captions else ">"))
         parts.extend(map(_path, drawn.strokes, numbers))
-        if captions:
-            on_left = drawn.box.left < frame.left + 0.65 * width
-            parts.append(
-                f'<text x="{drawn.box.left if on_left else drawn.box.right}" y="{drawn.box.top - 3 * pen}" '
-                f'text-anchor="{"start" if on_left else "end"}" font-family="sans-serif" font-size="{8 * pen:.4g}" '
-                f'fill="{colour}" stroke="white" paint-order="stroke">{escape(captions[index])}</text>'
-            )
         parts.append("</g>")
     parts.extend(map(_path, scene.loose))
+    for drawn, caption, colour in zip(scene.objects, captions or (), cycle(COLOURS), strict=False):
+        on_left = drawn.box.left < frame.left + 0.65 * width
+        parts.append(
+            f'<text x="{drawn.box.left if on_left else drawn.box.right}" y="{drawn.box.top - 3 * pen}" '
+            f'text-anchor="{"start" if on_left else "end"}" font-family="sans-serif" font-size="{7 * pen:.4g}" '
+            f'fill="{colour}" stroke="white" stroke-width="{2 * pen:.4g}" paint-order="stroke">{escape(caption)}</text>'
+        )
     return "\n".join([*parts, "</svg>\n"])
 
 

@@ -1,5 +1,6 @@
 """`POST /api/classify`: a file in, ranked labels out. Nothing is stored."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Literal
 
 from django.http import HttpRequest
@@ -15,6 +16,9 @@ from scenes import assets, tasks
 from scenes.models import Asset
 
 router = Router()
+
+# Celery connects to Redis once for each thread that awaits a result, and every request has a new thread.
+_waiters = ThreadPoolExecutor(16, "classify")
 
 _FILE = {"type": "string", "format": "binary"}
 _HOUSE = [[[10, 10, 90, 90], [45, 100, 100, 45]], [[0, 50, 100, 0], [45, 0, 45, 45]]]
@@ -49,8 +53,8 @@ def classify(request: HttpRequest, options: Query[Options]) -> Any:
     """
     vocabulary = _vocabulary(options.vocabulary)
     scenes = [scene.without_labels() if options.relabel else scene for scene in uploaded_scenes(request)]
-    results = tasks.classify(scenes, method=options.method, vocabulary=vocabulary, top=options.top)
-    pairs = zip(scenes, results, strict=True)
+    work = _waiters.submit(tasks.classify, scenes, method=options.method, vocabulary=vocabulary, top=options.top)
+    pairs = zip(scenes, work.result(), strict=True)
     return {"scenes": [{"scene_id": scene.scene_id, "objects": objects} for scene, objects in pairs]}
 
 

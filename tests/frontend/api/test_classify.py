@@ -48,6 +48,13 @@ def test_labelled_objects_are_ranked_only_on_request(classify):
     assert house["ranking"][1]["label"] in ("cat", "teddy-bear")
 
 
+def test_requests_do_not_leave_connections_open(classify, stack):
+    before = stack.process("web server").num_fds()
+    for _ in range(40):
+        classify(FILES["json"])
+    assert stack.process("web server").num_fds() < before + 20
+
+
 def post(client, data=LINE, query=""):
     return client.post(f"/api/classify?{query}", data, "application/json")
 
