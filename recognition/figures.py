@@ -52,7 +52,7 @@ def right(evaluation: Evaluation, run: Run) -> Values:
     return np.array([outcome.right for outcome in evaluation.outcomes[run]])
 
 
-def percent(values: Values | Sequence[bool]) -> float | None:
+def percent(values: Values | NDArray[np.bool_] | Sequence[bool]) -> float | None:
     return 100 * float(np.mean(values)) if len(values) else None
 
 
@@ -84,7 +84,8 @@ def top_k(evaluation: Evaluation) -> Table:
 
 
 def mended(evaluation: Evaluation) -> Table:
-    before, rows = right(evaluation, ALONE) == 1, []
+    before = right(evaluation, ALONE) == 1
+    rows: list[list[Cell]] = []
     for run in MAIN:
         after = right(evaluation, run) == 1
         gained, lost = after[~before], ~after[before]
@@ -95,7 +96,8 @@ def mended(evaluation: Evaluation) -> Table:
 
 
 def intervals(evaluation: Evaluation) -> Table:
-    groups, rows = list(_participants(evaluation).values()), []
+    groups = list(_participants(evaluation).values())
+    rows: list[list[Cell]] = []
     for run in [ALONE, *IN_TABLE_1] if len(groups) > 1 else []:
         hits = 100 * right(evaluation, run)
         mean, count = hits[np.concatenate(groups)].mean(), sum(map(len, groups))
@@ -107,7 +109,8 @@ def intervals(evaluation: Evaluation) -> Table:
 
 
 def t_tests(evaluation: Evaluation) -> Table:
-    groups, rows = list(_participants(evaluation).values()), []
+    groups = list(_participants(evaluation).values())
+    rows: list[list[Cell]] = []
     pairs = [(run, ALONE) for run in MAIN]
     pairs += [(("paper", way), ("paper-no-spatial", way)) for way in (INCREMENTAL, JOINT)]
     pairs += [(("context", way), ("paper", way)) for way in (INCREMENTAL, JOINT)]
@@ -134,7 +137,8 @@ def confusions(evaluation: Evaluation) -> Table:
         )
         for run in runs
     ]
-    rows = [[*pair, *(count[pair] for count in counts)] for pair, _ in (counts[0] + counts[-1]).most_common(CONFUSIONS)]
+    commonest = (counts[0] + counts[-1]).most_common(CONFUSIONS)
+    rows: list[list[Cell]] = [[*pair, *(count[pair] for count in counts)] for pair, _ in commonest]
     note = "The errors that the network and the default method make most, in objects."
     return Table("confusions", "Commonest confusions", note, ["drawn", "taken for", *map(name, runs)], rows)
 

@@ -30,7 +30,7 @@ class Examples(NamedTuple):
 
     def without(self, participants: Sequence[str]) -> "Examples":
         kept = ~np.isin(self.participant, participants)
-        return Examples(*(array[kept] for array in self))
+        return Examples(self.terms[kept], self.truth[kept], self.participant[kept])
 
 
 def fit_graph(scenes: Sequence[Scene], model: Model, graph: Graph, name: str) -> Graph:
@@ -44,7 +44,8 @@ def held_out_recognisers(scenes: Sequence[Scene], default: Recogniser) -> dict[s
     participants = sorted({scene.participant for scene in scenes})
     if len(participants) < 2:
         raise InputError("Cross-validation needs scenes by at least two participants.")
-    examples, found = _examples(scenes, default.model, default.graph), {}
+    examples = _examples(scenes, default.model, default.graph)
+    found: dict[str, Recogniser] = {}
     for fold in range(min(FOLDS, len(participants))):
         recogniser, context = copy(default), copy(default.scorer)
         assert isinstance(context, Context)

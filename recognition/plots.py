@@ -4,6 +4,7 @@ import io
 import warnings
 from collections.abc import Callable
 from textwrap import fill
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -14,7 +15,7 @@ from recognition.figures import Table
 
 COLOURS = {"network": "#61636e", "paper": "#c2690a", "default": "#4650d8"}
 NAMED_PARTICIPANTS = 40
-STYLE = {
+STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "sketchweb",  # the same numbers give the same bytes
     "text.parse_math": False,  # a participant's name is text

@@ -1,6 +1,6 @@
 """The one operation: rank the unlabelled objects of a scene, given its labelled ones."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
@@ -45,7 +45,12 @@ class NetworkAlone:
         return []
 
 
-_MAKERS = {"context": Context, "cnn": NetworkAlone, "paper": Paper, "paper-no-spatial": partial(Paper, spatial=False)}
+_MAKERS: dict[str, Callable[[Graph, Sequence[str]], Method]] = {
+    "context": Context,
+    "cnn": NetworkAlone,
+    "paper": Paper,
+    "paper-no-spatial": partial(Paper, spatial=False),
+}
 METHODS = tuple(_MAKERS)
 
 

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from relations.expectations import PLACES, TOGETHER, Expectations
 from relations.graph import Graph
-from relations.spatial import CELLS, cells
+from relations.spatial import CELLS, cells, shapes
 from relations.view import Floats, Indices, Term, View, log_softmax, softmax
 
 TERMS = (
@@ -15,14 +16,14 @@ TERMS = (
     *("repeat", "look-alike", "correction", "empty repeat"),  # neighbours of the same category
     *("frequency", "position", "size", "places", "together"),  # what the scene expects
 )
-OWN, ALIKE, EXPECTED, PAIRED = slice(0, 2), slice(2, 6), slice(6, 11), slice(7, 11)
+ALIKE, EXPECTED, PAIRED = slice(2, 6), slice(6, 11), slice(7, 11)
 FREQUENCY = TERMS.index("frequency")
 
 NEIGHBOURS = 8  # the closest objects are the context, so cost and influence are bounded in any scene
 CANDIDATES = 3  # of an unlabelled neighbour
 ROUNDS = 2
 ANYTHING = 0.1  # the chance that an object has nothing to do with its scene, which keeps rare categories in reach
-ALONE = 0.35  # how much frequency counts for an object with no scene around it
+ALONE = 0.95  # the chance that an object with no scene around it is a doodle, of any category at all
 DOUBT = 1e-4  # a label to which the network gives this probability is half believed, as a guide to look-alikes
 TARGETS_AT_ONCE = 32
 
@@ -42,8 +43,8 @@ class Around(NamedTuple):
     cells: Indices  # rows of the table: position, size, places, together
     likeness: Floats
 
-    def take(self, rows: slice | Indices) -> "Around":
-        return Around(*(array[rows] for array in self))
+    def take(self, part: slice | tuple[slice, NDArray[np.bool_]]) -> "Around":
+        return Around(self.objects[part], self.weights[part], self.cells[part], self.likeness[part])
 
 
 class Beliefs(NamedTuple):
@@ -82,10 +83,10 @@ class Context:
         found = [effect("frequency", FREQUENCY, level)._replace(own=float((terms - level)[FREQUENCY, column]))]
         if softmax(self.weights[EXPECTED] @ terms[EXPECTED])[column] < ANYTHING / len(scores):
             found = [effect("unexpected", EXPECTED, np.zeros_like(terms))]  # at the floor, no one term matters
-        own = around.take(np.array([row]))
+        own = around.take(slice(row, row + 1))
         for place, other in enumerate(own.objects[0].tolist()):
             reduced, kept = terms[None].copy(), np.arange(own.objects.shape[1]) != place
-            self._add_neighbours(reduced, Around(*(array[:, kept] for array in own)), beliefs, view, target[None])
+            self._add_neighbours(reduced, own.take((slice(None), kept)), beliefs, view, target[None])
             label = beliefs.labels[other, beliefs.chances[other].argmax()]
             name = view.labels[other] or self.expectations.labels[label]
             found.append(effect("look-alike", ALIKE, reduced[0])._replace(neighbour=other, name=name))
@@ -110,7 +111,9 @@ class Context:
         terms[:, 1] = np.log(np.exp(terms[:, 0]) + 0.01)  # lets high and low probabilities be trusted differently
         terms[:, FREQUENCY] = self.expectations.prior[view.columns]
         if len(view.labels) == 1:
-            terms[:, FREQUENCY] *= ALONE
+            terms[:, FREQUENCY] = np.log((1 - ALONE) * softmax(terms[:, FREQUENCY]) + ALONE / len(view.columns))
+        if not view.inked[-1]:
+            terms[-1, FREQUENCY] += self.expectations.shape[shapes(view.boxes[-1]), view.columns]
         around, beliefs = _around(view), self._given(view, network)
         several = len(view.targets) > 1
         for _ in range(ROUNDS if several else 1):

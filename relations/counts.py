@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from relations.spatial import ATTRIBUTES, CELLS, Boxes, attributes, cells
+from relations.spatial import ATTRIBUTES, CELLS, SHAPES, Boxes, attributes, cells, shapes
 from relations.view import Indices
 
 PAIRS_AT_ONCE = 200_000
@@ -38,7 +38,7 @@ class Counts:
     present: Indices  # (categories,): Λ(u)
     pairs: Indices  # (pairs, 2)
     together: Indices  # (pairs,): Λ(u, v)
-    spatial: NDArray[np.float32]  # (pairs, attributes + cells): a picture adds the share of its pairs that have each
+    spatial: NDArray[np.float32]  # (pairs, attributes + cells + shapes): a picture adds its pairs' mean
 
     @property
     def attributes(self) -> NDArray[np.float32]:
@@ -46,19 +46,26 @@ class Counts:
 
     @property
     def cells(self) -> NDArray[np.float32]:
-        return self.spatial[:, len(ATTRIBUTES) :]
+        return self.spatial[:, len(ATTRIBUTES) : -SHAPES]
+
+    @property
+    def shapes(self) -> NDArray[np.float32]:
+        """Of the pair's first object."""
+        return self.spatial[:, -SHAPES:]
 
     @classmethod
     def of(cls, pictures: int, seen: Instances, pairs: Iterable[tuple[Instances, Instances]], size: int) -> Self:
         """Count `pairs`, which come in batches that do not share a picture, among `size` categories."""
         present = np.bincount(np.unique(seen.picture * size + seen.category) % size, minlength=size)
-        nothing = np.zeros((0, len(ATTRIBUTES) + len(CELLS)), np.float32)
+        nothing = np.zeros((0, len(ATTRIBUTES) + len(CELLS) + SHAPES), np.float32)
         total = cls(pictures, present, np.zeros((0, 2), np.int64), np.zeros(0, np.int64), nothing)
         for first, second in pairs:
             keys = (first.picture * size + first.category) * size + second.category
             keys, rows, repeats = np.unique(keys, return_inverse=True, return_counts=True)
             in_cell = np.eye(len(CELLS), dtype=bool)[cells(first.box, second.box)].any(1)
-            shares = _sum_rows(rows, np.hstack([attributes(first.box, second.box), in_cell])) / repeats[:, None]
+            in_shape = np.eye(SHAPES, dtype=bool)[shapes(first.box)]
+            shares = _sum_rows(rows, np.hstack([attributes(first.box, second.box), in_cell, in_shape]))
+            shares /= repeats[:, None]
             found = np.stack([keys // size % size, keys % size], axis=1)
             total = total.plus(cls(0, np.zeros_like(present), found, np.ones_like(keys), shares))
         return total

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from relations.graph import RELATIONSHIPS, SKETCHES, Graph
-from relations.spatial import CELLS, POSITIONS, SIZES
+from relations.spatial import CELLS, POSITIONS, SHAPES, SIZES, SQUARE
 from relations.view import Floats, Indices
 
 PHOTOS_WORTH = 1_500  # however large, a set of photos counts as this many sketched scenes at most
@@ -13,6 +13,7 @@ PAIR_SMOOTHING = 2  # pictures
 CELL_SMOOTHING = 8
 ANYWHERE = 0.004  # the share of any place's pictures that hold a category not listed for it
 SKETCHED = 0.15  # how far the sketched scenes correct the table of places
+PHOTOGRAPHED = 0.3  # the photos' part in a category's log frequency
 PLACES, TOGETHER = len(CELLS), len(CELLS) + 1
 
 
@@ -43,19 +44,26 @@ class Expectations:
         seen, expected = np.zeros((2, self.size, self.count), np.float32)
         held = np.zeros((self.size, len(CELLS), self.count), np.float32)
         around = np.zeros((self.size, len(CELLS)), np.float32)
+        self.photographed = np.zeros(self.count)
+        shaped = np.zeros((self.size, SHAPES))
         for source, counts in self.graph.sources.items():
             if source == RELATIONSHIPS:
                 continue
             worth = 1 if source == SKETCHES else min(1, PHOTOS_WORTH / counts.pictures)
             category, neighbour = self.renumber[counts.pairs.T]
             np.add.at(around, neighbour, worth * counts.cells)
+            np.add.at(shaped, category, worth * counts.shapes)
             rows = category < self.count
             seen[neighbour[rows], category[rows]] += worth * counts.together[rows]
             held[neighbour[rows], :, category[rows]] += worth * counts.cells[rows]
             # By source, or a tree would seem to shun people for the one reason that COCO marks no trees.
             present = np.bincount(self.renumber, counts.present, self.size)
             expected += np.outer(present * worth / counts.pictures, present[: self.count])
+            self.photographed += present[: self.count] / counts.pictures * (source != SKETCHES)
         self.table[:, TOGETHER] = np.log((seen + PAIR_SMOOTHING) / (expected + PAIR_SMOOTHING))
+        anything = _shares(shaped.sum(0, keepdims=True) + 1)
+        self.shape = _bounded_log(_shares(shaped[: self.count] + CELL_SMOOTHING * anything) / anything, 0.05).T
+        self.shape[SQUARE] = 0  # a tap on the canvas marks a square, whatever is wanted there
 
         # A pair that was seldom seen backs off to how each of the two lies against everything else.
         self.around, own = np.empty_like(around), held.sum(0)
@@ -80,7 +88,8 @@ class Expectations:
         frequency = self.places.mean(0)
         # A category that no place lists, such as one learned in a study, is taken to be at least middling common.
         middling = np.where(trust, 0, np.median(frequency[: self.count]))
-        self.prior: Floats = np.log(np.maximum(frequency, middling)[: self.count]).astype(np.float32)
+        drawn, photographed = np.maximum(frequency, middling)[: self.count], self.photographed + ANYWHERE / 2
+        self.prior: Floats = (1 - PHOTOGRAPHED) * np.log(drawn) + PHOTOGRAPHED * np.log(photographed)
         within = _shares(self.places)
         lift = within / within.mean(0)
         self.table[:, PLACES] = _bounded_log(lift.T @ lift[:, : self.count] / len(lift), 0.1)

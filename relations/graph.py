@@ -147,7 +147,7 @@ class Graph:
         photos = together[VISUAL_GENOME] + together[COCO]
         total = photos + together[SKETCHES]
         found = []
-        for other in np.flatnonzero(total):
+        for other in np.flatnonzero(total).tolist():
             shares = held[other] / total[other]
             counted = int(photos[other]), int(together[SKETCHES][other]), int(together[RELATIONSHIPS][other])
             strength = float((total[other] / (present[[centre, other]] + CAUTION)).mean())

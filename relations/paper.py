@@ -42,7 +42,7 @@ class Edges:
         self.eta[edge] = (together / counts.present[counts.pairs[kept]]).mean(1)  # Eq. 1
         self.usual = np.zeros((size, size), np.int64)  # R, as bits
         self.usual[edge] = usual(counts.attributes[kept] / together) @ BITS * spatial
-        self.linked = self.eta.any(1)
+        self.linked = np.count_nonzero(self.eta, axis=1) > 0
 
     def numbers(self, labels: Iterable[str]) -> Indices:
         return np.array([self.index.get(label, len(self.index)) for label in labels], np.int64)
@@ -65,7 +65,7 @@ def related_categories(graph: Graph, categories: Sequence[str]) -> list[str]:
     """The paper's vocabulary (its section 6.1): the categories that have a co-occurrence with another."""
     eta = Edges(graph, categories).eta
     np.fill_diagonal(eta, 0)
-    return sorted(compress(categories, eta.any(1)))
+    return sorted(compress(categories, eta.sum(1) > 0))
 
 
 def support(psi: Floats) -> Floats:
@@ -99,7 +99,7 @@ class Assignments:
     def best(self, beam: int = BEAM) -> Indices:
         """Each object's place among its candidates in the best full set that the search finds."""
         if self.n == 1:
-            return self.delta(np.arange(self.k)[:, None]).argmax(keepdims=True)
+            return _highest(self.delta(np.arange(self.k)[:, None]), 1)
         pairs = np.argwhere(self.owner[:, None] < self.owner)
         pairs = pairs[_highest(self.delta(pairs), beam)]
         smaller, sets = pairs[:0, :1], pairs
@@ -127,7 +127,7 @@ class Assignments:
         added = self.psi[:, self.live][sets]  # (sets, members, live choices)
         after = np.maximum((m[rows, sets, None] + (added > 0)) * (total[rows, sets, None] + added), LAMBDA)
         delta[:, self.live] = alone[:, self.live] + (self.p[sets][:, None] @ after)[:, 0]
-        which, choice = np.nonzero(~inside.reshape(len(sets), self.n, self.k).any(2)[:, self.owner])
+        which, choice = np.nonzero(inside.reshape(len(sets), self.n, self.k).sum(2)[:, self.owner] == 0)
         kept = _highest(delta[which, choice], beam * (sets.shape[1] + 1))  # a set arises once from each of its subsets
         return np.column_stack([sets[which[kept]], choice[kept]]), delta[which[kept], choice[kept]]
 

@@ -44,9 +44,11 @@ class Photos:
             _each(file, "item", "Visual Genome image", self._image)
 
     def _image(self, image: Item) -> None:
-        picture = self.picture(image["image_id"])
         if "objects" not in image and "relationships" not in image:
+            if "width" in image:  # image_data.json, which no attribute needs
+                return
             raise KeyError("objects' or 'relationships")
+        picture = self.picture(image["image_id"])
 
         def row(box: Item) -> tuple[float, ...]:
             name = box["name"] if "name" in box else next(iter(box["names"]), "")
@@ -98,15 +100,17 @@ class Photos:
         # A picture whose objects are not listed has the ends of its relationships instead.
         unlisted = np.unique(ends[known(ends) & ~np.isin(ends[:, 0], objects[:, 0])], axis=0)
         listed = instances(np.concatenate([objects[known(objects)], unlisted]))
-        seen = instances(np.concatenate([objects[known(objects)], ends[known(ends)]]))
         sharing = Counts.of(len(self.pictures), listed, sharing_a_picture(listed) if pairs else (), len(index))
-        return sharing, Counts.of(len(self.pictures), seen, related(), len(index)) if pairs and len(ends) else None
+        if not (pairs and len(ends)):
+            return sharing, None
+        seen = instances(np.concatenate([objects[known(objects)], ends[known(ends)]]))
+        return sharing, Counts.of(len(self.pictures), seen, related(), len(index))
 
 
 def _each(path: Path, prefix: str, what: str, take: Callable[[Item], object]) -> None:
     """Hand each item under `prefix` to `take`, and say which one it could not use."""
     number = 0
-    progress = {"desc": path.name, "total": path.stat().st_size, "disable": None, "leave": False, "delay": 1}
+    progress: Item = {"desc": path.name, "total": path.stat().st_size, "disable": None, "leave": False, "delay": 1}
     with path.open("rb") as file, tqdm.wrapattr(file, "read", **progress) as watched:
         try:
             for number, item in enumerate(ijson.items(watched, prefix, use_float=True), 1):  # noqa: B007

@@ -28,6 +28,9 @@ POSITIONS, SIZES = slice(0, 10), slice(10, 15)
 HEIGHT_STEPS = np.array([-1, -0.3, 0.3, 1]) * (1 - TIE)  # between centres; at 1 the boxes just touch
 SIZE_STEPS = np.exp([-1.2, -0.4, 0.4, 1.2])  # the ratio of the diagonals
 
+SHAPE_STEPS = np.exp([-0.8, -0.25, 0.25, 0.8, 1.4])  # a box's width over its height
+SHAPES, SQUARE = len(SHAPE_STEPS) + 1, 2
+
 
 def attributes(first: Boxes, second: Boxes) -> NDArray[np.bool_]:
     """Which of `ATTRIBUTES` hold of `first`, compared with `second`, along the last axis. Equals are neither."""
@@ -55,6 +58,12 @@ def cells(first: Boxes, second: Boxes) -> NDArray[np.int64]:
     position = 2 * HEIGHT_STEPS.searchsorted(offset[..., 1]) + (np.abs(offset[..., 0]) > HEIGHT_STEPS[-1])
     ratio = (_length(size) + 1e-100) / (_length(other) + 1e-100)
     return np.stack((position, SIZES.start + SIZE_STEPS.searchsorted(ratio)), axis=-1)
+
+
+def shapes(boxes: Boxes) -> NDArray[np.int64]:
+    """From 0 for a tall box, through `SQUARE`, to `SHAPES` - 1 for a flat one."""
+    size = boxes[..., 2:] - boxes[..., :2] + 1e-100
+    return SHAPE_STEPS.searchsorted(size[..., 0] / size[..., 1])
 
 
 def _length(vectors: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -177,6 +177,13 @@ def test_what_belongs_depends_on_the_scene_and_the_place(method):
     assert len(suggested([], UNDER_THE_SCREEN)) == 5
 
 
+def test_a_tall_place_and_a_flat_one_get_different_suggestions():
+    places = Box(300, 380, 360, 600), Box(220, 470, 440, 510)  # of one size, around one centre
+    tall, flat = (dict(DEFAULT.suggest([SceneObject(house(0, 400))], place, 345)) for place in places)
+    assert tall["streetlight"] > 2 * flat["streetlight"]
+    assert flat["skateboard"] > 2 * tall["skateboard"]
+
+
 def test_the_papers_method_suggests_only_categories_with_an_edge():
     paper = Recogniser(MODEL, GRAPH, "paper")
     assert "hat" in [guess.label for guess in paper.suggest([block("person", 0, 0, 40, 100)], Box(10, -5, 30, 10))]

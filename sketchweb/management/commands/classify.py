@@ -42,7 +42,7 @@ class Command(base.Command):
         model, graph = options.model(given), options.graph(given)
         recogniser = Recogniser(model, graph, given["method"], options.vocabulary(given, model))
         scenes = (scene.without_labels() if given["relabel"] else scene for scene in read_scenes(given["file"]))
-        ranked, labels = 0, set()
+        ranked, labels = 0, set[str]()
         with finished(given["output"]) as output, tqdm(unit=" objects", delay=2, mininterval=1) as progress:
             output.write(HEADER)
             for scene, rankings in rank_scenes(scenes, recogniser, given["top"]):
