@@ -4,75 +4,74 @@ The body stays as it is, so this needs no torch and runs once over each drawing.
 the model file keeps are rehearsed beside the new examples, which stops a new category from taking over its neighbours.
 """
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 
 import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from classifier.augment import stage, vary
 from classifier.model import Drawing, Model
-from classifier.raster import simplify
 from classifier.weights import SMOOTHING, Weights
 
 Floats = NDArray[np.float32]
 
 ENOUGH = 20  # a category's examples weigh this much at most in all, so a study's habits do not become a prior
-VIEWS, MOST_VIEWS = 80, 8  # varied copies of a category's drawings, and of one drawing
-MOST_EXAMPLES = 200  # of a category
-REHEARSAL = 1.0  # the weight of a remembered drawing
-STIFFNESS, NEW_STIFFNESS = 100.0, 10.0  # the pull of a category's weights towards where they start
+REHEARSAL = 0.2  # the weight of a remembered drawing
+STIFFNESS, NEW_STIFFNESS = 50.0, 10.0  # the pull of a category's weights towards where they start
 STEPS = 60
+ALLOWED_LOSS = 0.006  # the share of other categories' drawings that new categories may take for their head start
+MOST_HEAD_START = 4.0  # in logits
+CHUNK = 256  # drawings between reports of progress
 
 
 def refit(model: Model, drawings: Sequence[Drawing], labels: Sequence[str], progress: Callable[[str], None]) -> Weights:
     """Weights whose categories are the model's, followed by the labels that it lacks."""
     categories = (*model.categories, *sorted(set(labels) - set(model.categories)))
-    features, targets, weights = _examples(model, drawings, labels, categories, progress)
-    old = model.weights.part("head.")
-    known = len(model.categories)
-    memory = model.weights.memory()
-    remembered = np.pad(_softmax(memory @ old["weight"].T + old["bias"]), ((0, 0), (0, len(categories) - known)))
+    known, added = len(model.categories), len(categories) - len(model.categories)
+    chunks = []
+    for first in range(0, len(drawings), CHUNK):
+        progress(f"Looking at drawing {first + 1:,} of {len(drawings):,}")
+        chunks.append(model.run(drawings[first : first + CHUNK])[1])
+    features, columns = np.vstack(chunks), np.array([categories.index(label) for label in labels])
+    targets = np.eye(len(categories), dtype=np.float32)[columns] * (1 - SMOOTHING) + SMOOTHING / len(categories)
 
-    # A new category starts as the average of the old ones, which is never ahead of them all.
-    start = np.column_stack([old["weight"], old["bias"]])
-    start = np.vstack([start, np.tile(start.mean(0), (len(categories) - known, 1))])
+    old, memory = model.weights.part("head."), model.weights.memory()
+    head = np.column_stack([old["weight"], old["bias"]])
+    remembered = _softmax(_logits(head, memory))
     head = _solve(
-        start,
-        np.where(np.arange(len(categories)) < known, STIFFNESS, NEW_STIFFNESS).astype(np.float32),
+        np.vstack([head, np.tile(head.mean(0), (added, 1))]),  # an average, which is never ahead of them all
+        np.repeat([STIFFNESS, NEW_STIFFNESS], [known, added]).astype(np.float32),
         np.vstack([features, memory]),
-        np.vstack([targets, remembered]),
-        np.concatenate([weights, np.full(len(memory), REHEARSAL, np.float32)]),
+        np.vstack([targets, np.pad(remembered, ((0, 0), (0, added)))]),
+        np.concatenate(
+            [np.minimum(ENOUGH / np.bincount(columns)[columns], 1), np.full(len(memory), REHEARSAL)], dtype=np.float32
+        ),
         progress,
     )
+    if added:
+        own = _logits(head, features[columns < known])
+        right = own[:, :known].argmax(1) == columns[columns < known]
+        head[known:, -1] += min(
+            _head_start(_logits(head, memory), remembered.max(1, initial=0), known), _head_start(own, right, known)
+        )
     tensors = model.weights.tensors | {"head.weight": head[:, :-1].astype(np.float16), "head.bias": head[:, -1]}
     return Weights(replace(model.weights.card, categories=categories), tensors)
 
 
-def _examples(
-    model: Model,
-    drawings: Sequence[Drawing],
-    labels: Sequence[str],
-    categories: Sequence[str],
-    progress: Callable[[str], None],
-) -> tuple[Floats, Floats, Floats]:
-    """Features, target distributions and weights of the drawings and their varied copies."""
-    rng = np.random.default_rng(0)
-    features, columns, weights = [], [], []
-    counts = Counter(labels)
-    for done, (label, count) in enumerate(counts.items()):
-        progress(f"Looking at the drawings of category {done + 1} of {len(counts)}")
-        chosen = rng.permutation([index for index, other in enumerate(labels) if other == label])[:MOST_EXAMPLES]
-        lines = [simplify(drawings[index]) for index in chosen]
-        changes = [vary, stage] * MOST_VIEWS
-        copies = [change(drawing, rng) for change in changes[: min(VIEWS // count, MOST_VIEWS)] for drawing in lines]
-        views = [*(drawings[index] for index in chosen), *copies]
-        features.append(model.run(views)[1])
-        columns += [categories.index(label)] * len(views)
-        weights += [min(count, ENOUGH) / len(views)] * len(views)
-    targets = np.eye(len(categories), dtype=np.float32)[columns] * (1 - SMOOTHING) + SMOOTHING / len(categories)
-    return np.vstack(features), targets, np.array(weights, np.float32)
+def _head_start(logits: Floats, right: NDArray, known: int) -> float:
+    """How far the new categories can be raised at the allowed loss to drawings of the first `known` ones.
+
+    Twenty examples leave a category too timid beside those that had thousands. `right` is the chance that each drawing
+    is labelled correctly while no new category takes it.
+    """
+    margins = logits[:, :known].max(1) - logits[:, known:].max(1)
+    order = margins.argsort()
+    too_many = right[order].cumsum() > ALLOWED_LOSS * len(order)
+    return max(float(margins[order][too_many].min(initial=MOST_HEAD_START)) - 0.01, 0)
+
+
+def _logits(head: Floats, features: Floats) -> Floats:
+    return features @ head[:, :-1].T + head[:, -1]
 
 
 def _softmax(logits: Floats) -> Floats:
@@ -92,7 +91,7 @@ def _solve(
     from scipy.optimize import minimize
 
     inputs = np.pad(features - features.mean(0), ((0, 0), (0, 1)), constant_values=3)
-    logits = features @ start[:, :-1].T + start[:, -1]
+    logits = _logits(start, features)
     scale = stiffness[:, None] ** -0.5  # in these units every row is pulled equally, which L-BFGS converges on sooner
 
     def loss(flat: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
