@@ -65,7 +65,7 @@ def _abridge(lines: Lines, rng: Generator) -> Lines:
 
 
 def _skew(lines: Lines, rng: Generator) -> Lines:
-    points = fit(np.concatenate(lines))
+    points: NDArray = fit(np.concatenate(lines))
     points = points / np.maximum(1 + points @ rng.normal(0, 0.2, (2, 1)), 0.5)
     lean = np.array([[1, rng.normal(0, 0.12)], [rng.normal(0, 0.2), np.exp(rng.normal(-0.1, 0.3))]])
     angle = rng.normal(0, 0.8 if rng.random() < 0.2 else 0.1)

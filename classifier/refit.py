@@ -54,7 +54,8 @@ def refit(model: Model, drawings: Sequence[Drawing], labels: Sequence[str], prog
         head[known:, -1] += min(
             _head_start(_logits(head, memory), remembered.max(1, initial=0), known), _head_start(own, right, known)
         )
-    tensors = model.weights.tensors | {"head.weight": head[:, :-1].astype(np.float16), "head.bias": head[:, -1]}
+    tensors = dict(model.weights.tensors)
+    tensors["head.weight"], tensors["head.bias"] = head[:, :-1].astype(np.float16), head[:, -1]
     return Weights(replace(model.weights.card, categories=categories), tensors)
 
 

@@ -17,7 +17,7 @@ from tqdm import tqdm
 
 from classifier.network import ARCHITECTURES, Network
 from classifier.raster import Outline, paint
-from classifier.training.batches import Batches
+from classifier.training.batches import REMEMBERED, Batches
 from classifier.training.data import Examples
 from classifier.training.recipe import Recipe
 from classifier.training.start import network_from
@@ -32,7 +32,7 @@ CPU_CHUNK = 8  # images through the frozen stages at a time, which then stay in 
 
 
 class Training:
-    """One run. With `start` it is fine-tuning, and batch norm keeps the statistics that it has."""
+    """One run. From a start that already knows sketches, it is fine-tuning: batch norm keeps its statistics."""
 
     def __init__(self, examples: Examples, recipe: Recipe, start: Weights | None, name: str, device: str) -> None:
         self.recipe, self.start, self.device = recipe, start, device
@@ -42,20 +42,25 @@ class Training:
             raise InputError(f'Every drawing is labelled "{categories[0]}". Training needs two categories or more.')
         torch.manual_seed(recipe.seed)
         self.network = network_from(start, categories) if start else Network(recipe.architecture, len(categories))
-        self.network.place(device).train(start is None)
+        tuning = bool(start and start.card.categories)
+        self.network.place(device).train(not tuning)
         if recipe.freeze > (stages := len(self.network.body) - 2):
             raise InputError(f"{self.card.architecture} has {stages} stages, so {recipe.freeze} cannot be frozen.")
-        self.network.body[: recipe.freeze].requires_grad_(False)
-        self.working = streamlined(self.network) if start and device == "cpu" else self.network
+        self.network.body[: recipe.freeze].requires_grad_(False).eval()
+        self.working = streamlined(self.network) if tuning and device == "cpu" else self.network
 
-        self.batches = Batches(examples, categories, recipe, tuning=bool(start and start.card.categories))
+        self.batches = Batches(examples, categories, recipe, tuning)
         learning = [parameter for parameter in self.network.parameters() if parameter.requires_grad]
         kernels, rest = [p for p in learning if p.ndim > 1], [p for p in learning if p.ndim == 1]
-        groups = [{"params": kernels, "weight_decay": 0 if start else DECAY}, {"params": rest, "weight_decay": 0}]
-        self.optimiser = torch.optim.AdamW(groups, recipe.rate, fused=True)
+        self.optimiser = torch.optim.AdamW(kernels, recipe.rate, weight_decay=0 if tuning else DECAY, fused=True)
+        self.optimiser.add_param_group({"params": rest, "weight_decay": 0})
         self.step = 0
         self._identity = _identity(examples, recipe, start)
-        self._bfloat16 = torch.cuda.is_bf16_supported() if device == "cuda" else torch.cpu._is_avx512_bf16_supported()
+        self._bfloat16 = (
+            torch.cuda.is_bf16_supported()
+            if device == "cuda"
+            else torch.cpu.get_capabilities().get("avx512_bf16", False)
+        )
 
     def steps(self) -> Iterator[float]:
         """Takes the steps that remain, and yields the loss of each."""
@@ -130,7 +135,7 @@ class Training:
         with torch.no_grad():
             features = [self._features(outlines[first : first + 64]).cpu() for first in range(0, len(outlines), 64)]
         memory = torch.cat(features).numpy()
-        if self.start and self.recipe.freeze == len(self.network.body) - 2:  # the start's features still hold
+        if self.start and len(outlines) < REMEMBERED * len(self.card.categories):  # some had no drawings this time
             memory = np.vstack([memory, self.start.memory()])
         return self.network.to_weights(self.card).with_memory(memory)
 

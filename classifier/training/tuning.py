@@ -12,8 +12,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torchvision.ops import Conv2dNormActivation, SqueezeExcitation
 
+from classifier.network import Network
 
-def streamlined(network: nn.Module) -> nn.Module:
+
+def streamlined(network: Network) -> Network:
     """A network that computes what `network.eval()` does, on the same parameters."""
     twin = copy.deepcopy(network, {id(parameter): parameter for parameter in network.parameters()}).eval()
     for unit in list(twin.modules()):
