@@ -58,12 +58,16 @@ def command(stack: Stack, *arguments: str | Path) -> str:
 def download(stack: Stack, browser: urllib.request.OpenerDirector) -> str:
     server, began = stack.process("web server"), time.perf_counter()
     before = peak = server.memory_info().rss
+    maker = 0
     with browser.open(f"{stack.url}/studies/large/export.zip") as reply:
         size, first = len(reply.read(1)), time.perf_counter() - began
         while chunk := reply.read(MEBIBYTE // 16):
             size, peak = size + len(chunk), max(peak, server.memory_info().rss)
+            with suppress(psutil.NoSuchProcess):
+                maker = max([maker, *(child.memory_info().rss for child in server.children())])
     took, growth = time.perf_counter() - began, (peak - before) / MEBIBYTE
-    return f"{took:6.1f} s, first byte at {first:.2f} s, {size / MEBIBYTE:.0f} MiB; the server grew by {growth:.0f} MiB"
+    memory = f"the server grew by {growth:.0f} MiB, and the export's process took {maker / MEBIBYTE:.0f} MiB"
+    return f"{took:6.1f} s, first byte at {first:.2f} s, {size / MEBIBYTE:.0f} MiB; {memory}"
 
 
 def pages(stack: Stack, browser: urllib.request.OpenerDirector) -> dict[str, Callable[[], str]]:

@@ -43,6 +43,10 @@ class Selection:
     def described(self) -> dict[str, str]:
         return {name: value for name, value in asdict(self).items() if value}
 
+    def options(self) -> list[str]:
+        """The same filter for `sketchweb export`."""
+        return [f"--{name}={value}" for name, value in asdict(self).items() if value != getattr(Selection, name)]
+
     def counts(self, study: Study) -> dict[str, int]:
         """How many scenes it holds, and how many it leaves out and why."""
         others = ~self.condition() & Q(submitted_at__isnull=False)

@@ -1,5 +1,6 @@
 """Exports, evaluation reports, and learning from the study."""
 
+import shlex
 import zipfile
 from io import BytesIO
 
@@ -13,7 +14,7 @@ from frontend.studies.common import READ, WRITE, cleaned, show, study_view
 from frontend.studies.filters import Filter
 from ink.errors import InputError
 from studies import jobs, learning, reports, tasks
-from studies.export import PICTURES, Export, as_zip, asynchronously
+from studies.export import PICTURES, asynchronously, zip_apart
 from studies.models import Job, Study
 from studies.selection import Selection, in_words
 
@@ -38,13 +39,14 @@ def _download(name: str) -> dict[str, str]:
 def export(request: HttpRequest, study: Study) -> HttpResponse:
     wanted = Filter.of(request, study)
     counts = wanted.selection.counts(study)
-    return show(request, study, "export", filter=wanted, counts=counts, left_out=in_words(counts))
+    options = shlex.join(wanted.selection.options())
+    return show(request, study, "export", filter=wanted, counts=counts, left_out=in_words(counts), options=options)
 
 
 @study_view()
 def export_file(request: HttpRequest, study: Study) -> StreamingHttpResponse:
     pictures = [kind for kind in PICTURES if kind in request.GET.getlist("pictures")]
-    chunks = as_zip(Export(study, Filter.of(request, study).selection, pictures))
+    chunks = zip_apart(study, Filter.of(request, study).selection, pictures)
     headers = _download(f"{study.slug}.zip")
     return StreamingHttpResponse(asynchronously(chunks), content_type="application/zip", headers=headers)
 

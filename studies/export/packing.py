@@ -2,6 +2,9 @@
 
 import hashlib
 import io
+import os
+import subprocess
+import sys
 import zipfile
 from collections.abc import AsyncIterator, Generator, Iterable
 from contextlib import suppress
@@ -14,6 +17,8 @@ from asgiref.sync import sync_to_async
 from ink.errors import InputError
 from ink.tables import POINTS
 from studies.export.contents import CHECKSUMS, PICTURES, Piece
+from studies.models import Study
+from studies.selection import Selection
 
 CHUNK = 2**20
 
@@ -98,6 +103,18 @@ def as_zip(pieces: Iterable[Piece]) -> Generator[bytes, None, None]:
                     member.write(data)
                     yield outlet.fetch()
     yield outlet.fetch()
+
+
+def zip_apart(study: Study, selection: Selection, pictures: Iterable[str]) -> Generator[bytes, None, None]:
+    """The zip, from a process of low priority. A thread of the web server would hold up everyone's strokes."""
+    options = [*selection.options(), *(f"--{kind}" for kind in pictures)]
+    command = [sys.executable, "-P", "-m", "sketchweb", "export", "--output=-", *options, "--", study.slug]
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as child:
+        os.setpriority(os.PRIO_PROCESS, child.pid, os.nice(0) + 10)
+        while child.stdout and (data := child.stdout.read(CHUNK // 16)):
+            yield data
+    if child.returncode:  # so that the download fails, rather than ends early
+        raise subprocess.CalledProcessError(child.returncode, command)
 
 
 async def asynchronously(chunks: Generator[bytes, None, None]) -> AsyncIterator[bytes]:

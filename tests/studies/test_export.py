@@ -161,3 +161,12 @@ def test_the_command_filters_says_what_it_left_out_and_keeps_recruitment_apart(s
         call_command("export", "small", "--output", out, "--recruitment", out / "ids.csv")
     with pytest.raises(CommandError, match="The studies are: small"):
         call_command("export", "large", "--output", out)
+
+
+def test_a_misspelt_filter_is_refused_and_the_earlier_export_stays(study, tmp_path):
+    complete(study)
+    call_command("export", "small", "--output", tmp_path)
+    earlier = (tmp_path / "scenes.csv").read_bytes()
+    with pytest.raises(CommandError, match=r'no group "out side" \(did you mean "outside"'):
+        call_command("export", "small", "--output", tmp_path, "--group", "out side")
+    assert (tmp_path / "scenes.csv").read_bytes() == earlier

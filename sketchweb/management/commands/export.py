@@ -1,3 +1,4 @@
+import sys
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,13 @@ class Command(base.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("study", metavar="STUDY", help="its name, or the short name in its address")
-        parser.add_argument("--output", type=Path, required=True, metavar="DIR", help="the folder to write to")
+        parser.add_argument(
+            "--output",
+            type=Path,
+            required=True,
+            metavar="DIR",
+            help="the folder to write to, or - for a zip on standard output",
+        )
         parser.add_argument("--svg", action="store_true", help="add an SVG picture of each scene")
         parser.add_argument("--png", action="store_true", help="add a PNG picture of each scene")
         parser.add_argument(
@@ -29,9 +36,10 @@ class Command(base.Command):
     def handle(self, *args: Any, output: Path, recruitment: Path | None, **given: Any) -> None:
         from tqdm import tqdm
 
-        from ink.names import normalise
+        from ink.names import did_you_mean, normalise
+        from studies import overview
         from studies.access import study_named
-        from studies.export import PICTURES, Export, recruitment_csv, write_folder
+        from studies.export import PICTURES, Export, as_zip, recruitment_csv, write_folder
         from studies.selection import Selection, in_words
 
         study = study_named(given["study"])
@@ -43,6 +51,12 @@ class Command(base.Command):
         if recruitment:
             recruitment.touch(0o600)
             recruitment.write_bytes(recruitment_csv(study))
+        if str(output) == "-":
+            sys.stdout.buffer.writelines(as_zip(export))
+            return
+        for name, known in overview.names(study).items():  # a slip would replace the earlier export with an empty one
+            if (value := getattr(selection, name)) and value not in known:
+                raise InputError(f"The study has no {name} {did_you_mean(value, known)}.")
         with tqdm(total=export.counts["selected"], unit=" scenes", delay=2, mininterval=1, leave=False) as progress:
             export.progress = progress.update
             write_folder(export, output)

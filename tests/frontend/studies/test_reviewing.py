@@ -1,8 +1,10 @@
+from subprocess import CalledProcessError
+
 import pytest
 from asgiref.sync import async_to_sync
 
 from scenes.models import Label
-from studies import joining
+from studies import joining, protocols
 from tests.lab import complete, drawing, edit, table, unzipped
 
 HOME = "/studies/small/"
@@ -22,13 +24,30 @@ def people(study):
     ("query", "count"),
     [("", 5), ("group=inside", 3), ("category=HOUSE", 2), ("status=discarded", 1), ("status=all&group=outside", 3)],
 )
-def test_the_export_holds_what_the_filter_showed(researcher, study, people, query, count):
+def test_the_export_holds_what_the_filter_showed(shared_db, researcher, study, people, query, count):
     entry = study.entries.earliest("pk")
     researcher.post(f"{HOME}review/{entry.pk}/decide/", {"action": "discard", "text": "Not real"})
     sheet = researcher.get(f"{HOME}review/?{query}")
     response = researcher.get(f"{HOME}export.zip{sheet.context['filter'].query}")
     exported = sorted(table(downloaded(response), "scenes.csv").scene_id)
     assert exported == sorted(entry.name for entry, _ in sheet.context["tiles"]) and len(exported) == count
+
+
+def test_the_web_server_leaves_the_zip_to_another_process(shared_db, researcher, study, people, monkeypatch):
+    monkeypatch.delattr("studies.export.contents.Export.__iter__")
+    assert len([name for name in downloaded(researcher.get(f"{HOME}export.zip?pictures=svg")) if "/" in name]) == 6
+
+
+def test_a_zip_that_cannot_be_made_fails_rather_than_ends(shared_db, researcher, study):
+    response = researcher.get(f"{HOME}export.zip")
+    protocols.delete_study(study)
+    with pytest.raises(CalledProcessError):
+        downloaded(response)
+
+
+def test_the_export_pages_command_has_the_pages_filter(researcher, study):
+    page = researcher.get(f"{HOME}export/?status=accepted&category=Cell_phone&order=doubt").text
+    assert "export small --output DIR --status=accepted &#x27;--category=cell phone&#x27;</code>" in page
 
 
 @pytest.mark.parametrize("query", ["status=acepted", "group=%00"])
