@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from ink.limits import NAME_LENGTH
 from studies import places, progress
 from studies.models import Job, Participant, Protocol, Study, new_token
 from studies.progress import Full
@@ -27,7 +28,7 @@ class AlreadyJoined(Exception):
 
 
 def recruitment_key(recruitment: Mapping[str, str]) -> str:
-    return recruitment.get("PROLIFIC_PID", "").lower()
+    return recruitment.get("PROLIFIC_PID", "").lower()[:NAME_LENGTH]  # some letters grow in lower case
 
 
 def check_admission(study: Study, recruitment: Mapping[str, str], invited: Participant | None = None) -> None:

@@ -121,6 +121,16 @@ def choose(participant: Participant, position: int, *, another: bool) -> Partici
     return participant
 
 
+def drop_extra(participant: Participant, position: int) -> Participant:
+    """Gives up an unfinished scene beyond the fewest, so that they can `choose` again."""
+    with locked(participant) as participant:
+        scene = participant.scene if participant.stage == Stage.TASKS and participant.position == position else None
+        if scene and not scene.submitted_at and done_in_group(participant) >= group_of(participant)["fewest"]:
+            scene.delete()
+            participant.scene = None
+    return participant
+
+
 def _move_on(participant: Participant, *, another: bool = False) -> None:
     """Opens the next scene, or stops where the participant has a choice, or completes the study."""
     while participant.position < len(participant.order):

@@ -198,7 +198,10 @@ class SetUp:
         for form in self.groups.kept():
             if unknown := [name for name in form.cleaned_data["categories"] if name not in allowed]:
                 listed = ", ".join(did_you_mean(name, known) for name in unknown[:20]) + ", …" * (len(unknown) > 20)
-                form.add_error("categories", f"The model does not know {listed}.")
+                keep = self.protocol.fields["keep_unknown"].label
+                form.add_error(
+                    "categories", f"The model does not know {listed}. If you meant that, tick “{keep}” below."
+                )
                 self.unknown = True
         return not self.unknown
 

@@ -119,10 +119,12 @@ def people(request: HttpRequest, study: Study) -> HttpResponse:
     page = page_of(request, found.order_by("pk"), 50)
     rows = with_scene_counts(found.filter(pk__in=[person.pk for person in page])).order_by("pk")
     waiting = list(awaiting_approval(study).values_list("pk", "pseudonym", "recruitment", "discarded"))
-    ids = [recruitment.get("PROLIFIC_PID", pseudonym) for _, pseudonym, recruitment, _ in waiting]
+    ids = [recruitment["PROLIFIC_PID"] for _, _, recruitment, _ in waiting if "PROLIFIC_PID" in recruitment]
+    others = [pseudonym for _, pseudonym, recruitment, _ in waiting if "PROLIFIC_PID" not in recruitment]
     keys = ",".join(str(key) for key, *_ in waiting)
     discarded = sum(discarded for *_, discarded in waiting)
-    return show(request, study, "people", form=form, page=page, rows=rows, ids=ids, keys=keys, discarded=discarded)
+    approval = {"waiting": len(waiting), "ids": ids, "others": others, "keys": keys, "discarded": discarded}
+    return show(request, study, "people", form=form, page=page, rows=rows, **approval)
 
 
 @study_view(WRITE)

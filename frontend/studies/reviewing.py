@@ -123,6 +123,7 @@ def decide(request: HttpRequest, study: Study, key: int) -> HttpResponse:
             review.discard(entry, user, asked["text"])
         case Decision.Action.EXCLUDE:
             review.exclude(entry.participant, user, asked["text"])
+            messages.success(request, f"Participant {entry.participant} is discarded, with all their scenes.")
     following = review.neighbour(_waiting(wanted), entry, by_doubt=wanted.by_doubt)
     if following is None:
         messages.success(request, "Nothing here is left to review.")

@@ -114,7 +114,10 @@ def skip_practice(request: HttpRequest, person: Participant) -> None:
 
 @participant_view(WRITE)
 def choose(request: HttpRequest, person: Participant) -> None:
-    progress.choose(person, **cleaned(ChoiceForm(request.POST)))
+    choice = cleaned(ChoiceForm(request.POST))
+    if "drop" in request.POST:
+        progress.drop_extra(person, choice["position"])
+    progress.choose(person, **choice)
 
 
 @participant_view(READ + WRITE)

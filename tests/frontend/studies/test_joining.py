@@ -63,7 +63,7 @@ def test_a_personal_link_is_spent_by_consenting_not_by_being_previewed(client, s
     Study.objects.update(shared_link=False)
     [invited] = joining.invite(study, ["Ada"])
     url, mail = f"/p/{invited.link}/", Client()
-    assert "not open" in mail.post(f"/join/{study.code}/", AGREE).text
+    assert "by invitation" in mail.post(f"/join/{study.code}/", AGREE).text
     assert [mail.get(url).status_code, mail.head(url).status_code, fresh(invited).status] == [200, 200, "invited"]
     client.get(url)
     second_click = twin(client)
@@ -149,3 +149,35 @@ def test_a_preview_works_on_a_closed_study_and_leaves_nothing(researcher, study)
     assert researcher.get("/studies/small/").context["scenes"]["all"] == 0
     researcher.post(f"{take}end-preview/")
     assert not (Participant.objects.exists() or Scene.objects.exists())
+
+
+def test_the_list_for_prolific_holds_only_prolific_ids(researcher, study):
+    complete(study, {"PROLIFIC_PID": "5ab"})
+    visitor = complete(study)
+    page = researcher.get("/studies/small/participants/").text
+    assert "2 completed" in page and 'value="5ab"' in page and f'value="{visitor.pseudonym}"' in page
+
+
+def test_a_tablet_handed_on_with_the_shared_link_off_asks_for_a_personal_link(client, study):
+    study.shared_link = False
+    study.save()
+    assert "open the personal link" in client.post(f"/take/{study.code}/next-participant/", follow=True).text
+
+
+def test_an_id_that_grows_in_lower_case_joins_once(client, study):
+    link = f"/join/{study.code}/?PROLIFIC_PID={'İ' * 200}"
+    assert client.post(link, AGREE).status_code == 302
+    assert "already joined" in Client().post(link, AGREE).text
+
+
+def test_an_extra_scene_can_be_skipped_but_not_a_required_one(client, study):
+    take, drop = f"/take/{study.code}/", {"position": 0, "drop": ""}
+    client.post(f"/join/{study.code}/", AGREE)
+    required = study.participants.get().scene
+    assert "Skip this" not in client.post(f"{take}choose/", drop, follow=True).text
+    submit(required)
+    client.post(f"{take}next/")
+    assert "Skip this" in client.post(f"{take}choose/", {"position": 0, "another": 1}, follow=True).text
+    for _ in range(2):
+        client.post(f"{take}choose/", drop)
+    assert list(study.entries.order_by("pk").values_list("group", flat=True)) == ["outside", "inside"]
