@@ -23,8 +23,10 @@ def write(folder):
     for shift, name in enumerate(["scenes", "cbsc-validation", "friss-train", "friss-validation"], 1):
         files[f"{name}.jsonl"] = "".join(map(scene_to_line, scenes(shift))).encode()
     for shift, name in enumerate(["train", "validation"], 5):
-        lines = (line for scene in scenes(shift) for line in quickdraw_lines(scene))
-        files[f"quickdraw/{name}/all.ndjson"] = "".join(lines).encode()
+        for scene in scenes(shift):
+            for drawn, line in zip(scene.objects, quickdraw_lines(scene), strict=True):
+                file = f"quickdraw/{name}/{drawn.label}.ndjson"
+                files[file] = files.get(file, b"") + line.encode()
     for name in ("export", "quickdraw/train", "quickdraw/validation", "coco", "relations"):
         (folder / name).mkdir(parents=True)
     for name, data in files.items():

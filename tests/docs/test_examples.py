@@ -12,12 +12,13 @@ from django.core.management import call_command, get_commands, load_command_clas
 
 from benchmarks.stack import Stack
 from tests.docs import stand_ins
-from tests.docs.examples import FILES, PAGES, blocks
+from tests.docs.examples import FILES, PAGES, ROOT, blocks
 from tests.ink.samples import read
 
-# These would install, start or replace what the tests run on. Their options are still checked below.
-NOT_RUN = re.compile(r"(\w+=\S+ )*(make|git|cd|pip|sketchweb (up|web|worker|restore))\b")
+# These would install, start or replace what the tests run on, or are benchmarks. Their names are still checked below.
+NOT_RUN = re.compile(r"(\w+=\S+ )*(make|git|cd|pip|python benchmarks|sketchweb (up|web|worker|restore))\b")
 SYNOPSIS = re.compile(r"\[-|\[[A-Z]| [A-Z]{3,}( |$)")
+BRIEFLY = {"train": " --steps 2", "grouping": " --steps 2 --questions 200"}
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +29,8 @@ def stack(tmp_path_factory):
 
 
 def runnable(block):
-    return [command for command in block.commands if not NOT_RUN.match(command) and not SYNOPSIS.search(command)]
+    commands = (command for command in block.commands if not NOT_RUN.match(command) and not SYNOPSIS.search(command))
+    return [command + BRIEFLY.get(command.removeprefix("sketchweb ").split()[0], "") for command in commands]
 
 
 def pages_with(condition):
@@ -70,6 +72,13 @@ def test_every_command_on_a_page_has_the_options_it_is_shown_with(page):
         for name, rest in re.findall(r"(?m)(?:^|[ (])sketchweb (\w+)([^|>)\n]*)", "\n".join(block.commands)):
             parser = load_command_class(get_commands()[name], name).create_parser("sketchweb", name)
             parser.parse_args(shlex.split(re.sub(r"[][]", "", rest)))
+
+
+def test_every_benchmark_and_make_target_that_the_docs_name_exists():
+    text = "\n".join(path.read_text() for path in PAGES.values())
+    assert set(re.findall(r"benchmarks/(\w+\.py)", text)) - {path.name for path in ROOT.glob("benchmarks/*")} == set()
+    targets = set(re.findall(r"(?m)^(\w+):", (ROOT / "Makefile").read_text()))
+    assert set(re.findall(r"(?m)(?:^|`)make (\w+)(?:`|  |$)", text)) - targets == set()
 
 
 @pytest.mark.parametrize("name", [name for name in FILES if re.search(r"(?<!bad)\.(jsonl?|ndjson|svg)$", name)])
