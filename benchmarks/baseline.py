@@ -33,6 +33,7 @@ def measure_baseline() -> Baseline:
     torch.set_num_threads(1)
     network = torchvision.models.googlenet(num_classes=345, aux_logits=False, init_weights=True).eval()
     image = torch.rand(1, 3, 224, 224)
+    bytearray(30 * 2**20)  # after this glibc keeps large blocks; page faults would otherwise add up to half to G
     with torch.inference_mode():
         eager = median_ms(lambda: network(image))
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from cachetools import LRUCache
@@ -19,14 +19,9 @@ from classifier.weights import Weights
 from ink.scene import Stroke
 
 SHIPPED = Path(__file__).with_name("sketchweb.safetensors")
-REMEMBERED = 4096  # drawings, at about 7 kB each
+REMEMBERED = 16_384  # drawings, at about 1.6 kB each
 
 Drawing = Sequence[Stroke]
-
-
-class Appearance(NamedTuple):
-    logits: NDArray[np.float32]  # (drawings, categories)
-    embeddings: NDArray[np.float32]  # (drawings, features), of unit length
 
 
 class Model:
@@ -37,7 +32,7 @@ class Model:
         self.name, self.categories = weights.card.name, weights.card.categories
         self.learned_from = frozenset(weights.card.learned_from)
         self._threads = threads or os.cpu_count() or 1
-        self._seen: LRUCache[bytes, tuple[NDArray[np.float32], NDArray[np.float32]]] = LRUCache(REMEMBERED)
+        self._seen: LRUCache[bytes, NDArray[np.float32]] = LRUCache(REMEMBERED)
         self._lock = threading.Lock()
 
     @classmethod
@@ -58,20 +53,17 @@ class Model:
     def runtime(self) -> Runtime:
         return OnnxRuntime(self.weights) if self.device == "cpu" else TorchRuntime(self.weights, self.device)
 
-    def look(self, drawings: Sequence[Drawing]) -> Appearance:
-        """Score drawings. The network runs only on ink that it has not seen lately."""
+    def look(self, drawings: Sequence[Drawing]) -> NDArray[np.float32]:
+        """Logits (drawings, categories). The network runs only on ink that it has not seen lately."""
         keys = [_key(drawing) for drawing in drawings]
         with self._lock:
             known = {key: self._seen[key] for key in keys if key in self._seen}
         fresh = {key: drawing for key, drawing in zip(keys, drawings, strict=True) if key not in known}
-        logits, features = self.run(list(fresh.values()))
-        embeddings = features / np.maximum(np.linalg.norm(features, axis=1, keepdims=True), 1e-12)
+        logits = self.run(list(fresh.values()))[0]
         with self._lock:
-            for key, scores, embedding in zip(fresh, logits, embeddings, strict=True):
-                known[key] = self._seen[key] = scores.copy(), embedding.copy()  # views would keep the batch alive
-        if len(fresh) == len(keys):
-            return Appearance(logits, embeddings)
-        return Appearance(np.array([known[key][0] for key in keys]), np.array([known[key][1] for key in keys]))
+            for key, scores in zip(fresh, logits, strict=True):
+                known[key] = self._seen[key] = scores.copy()  # a view would keep the batch alive
+        return logits if len(fresh) == len(keys) else np.array([known[key] for key in keys])
 
     def run(self, drawings: Sequence[Drawing]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """Logits, and the features that the last layer made them from, with nothing remembered."""

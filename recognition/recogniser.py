@@ -116,7 +116,7 @@ class Recogniser:
 
     def views(self, scenes: Sequence[Sequence[SceneObject]]) -> list[View]:
         """The scenes as arrays, from one batch through the network."""
-        logits = self.model.look([drawn.strokes for objects in scenes for drawn in objects]).logits
+        logits = self.model.look([drawn.strokes for objects in scenes for drawn in objects])
         views = []
         for objects, end in zip(scenes, accumulate(map(len, scenes)), strict=True):
             labels = [drawn.label for drawn in objects]

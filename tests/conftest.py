@@ -6,9 +6,11 @@ other processes, with a database of its own that lasts for the run: use it throu
 
 import shutil
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 from django.conf import settings
+from django.db import connection
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 from playwright.sync_api import expect, sync_playwright
@@ -54,6 +56,13 @@ def committing_db(transactional_db):
     from scenes import assets
 
     assets.store_bundled()
+
+
+@pytest.fixture
+def shared_db(committing_db, settings, monkeypatch):
+    """Processes that the test starts, such as the one that makes a zip, see its data."""
+    url = urlsplit(settings.DATABASE_URL)
+    monkeypatch.setenv("DATABASE_URL", f"{url.scheme}://{url.netloc}/{connection.settings_dict['NAME']}?{url.query}")
 
 
 @pytest.fixture(autouse=True)

@@ -4,13 +4,11 @@ import io
 import secrets
 import zipfile
 from datetime import timedelta
-from urllib.parse import urlsplit
 
 import msgspec
 import pandas as pd
 import pytest
 from django.contrib.auth.models import User
-from django.db import connection
 from django.utils import timezone
 
 from scenes import edits
@@ -35,13 +33,6 @@ def owner(db):
 @pytest.fixture
 def study(owner):
     return small_study(owner)
-
-
-@pytest.fixture
-def shared_db(committing_db, settings, monkeypatch):
-    """Processes that the test starts, such as the one that makes a zip, see its data."""
-    url = urlsplit(settings.DATABASE_URL)
-    monkeypatch.setenv("DATABASE_URL", f"{url.scheme}://{url.netloc}/{connection.settings_dict['NAME']}?{url.query}")
 
 
 def small_study(owner, name="Small", **rules):

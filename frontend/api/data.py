@@ -17,7 +17,7 @@ from scenes import store
 from scenes.models import Scene
 from studies import measures, records
 from studies.access import studies_for
-from studies.export import Export, as_zip, asynchronously
+from studies.export import asynchronously, zip_apart
 from studies.models import Entry, Study
 
 router = Router()
@@ -75,7 +75,7 @@ def export(
 ) -> StreamingHttpResponse:
     """The zip that the study's page gives: tables, `scenes.jsonl` and a manifest, with no recruitment IDs."""
     study = _study(request, slug)
-    chunks = asynchronously(as_zip(Export(study, filters.selection(), pictures)))
+    chunks = asynchronously(zip_apart(study, filters.selection(), pictures))
     disposition = content_disposition_header(True, f"{study.slug}.zip")
     return StreamingHttpResponse(chunks, "application/zip", headers={"Content-Disposition": disposition})
 

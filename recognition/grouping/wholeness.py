@@ -26,7 +26,7 @@ def term_names(model: Model) -> tuple[str, ...]:
 
 def terms(model: Model, drawings: Sequence[Sequence[Stroke]]) -> NDArray[np.float64]:
     """How sure the classifier is of each drawing, and of what: a wheel is more often a part than a hat is."""
-    logits = model.look(drawings).logits.astype(np.float64)
+    logits = model.look(drawings).astype(np.float64)
     logs = logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
     shares = np.exp(logs)
     return np.column_stack([np.ones(len(logs)), shares.max(1), -(shares * logs).sum(1), np.sqrt(shares)])

@@ -26,7 +26,7 @@ def model():
 
 
 def names(model, drawings):
-    return [model.categories[column] for column in model.look(drawings).logits.argmax(1)]
+    return [model.categories[column] for column in model.look(drawings).argmax(1)]
 
 
 def test_the_shipped_model_is_small_and_has_every_category(model):
@@ -45,22 +45,20 @@ def test_the_same_shape_gets_the_same_label(model, variant):
     assert names(model, [VARIANTS[variant](drawing) for drawing in DRAWINGS]) == list(SHAPES)
 
 
-def test_a_dot_gets_finite_scores_and_a_unit_embedding(model):
-    logits, embeddings = model.look([[np.array([[5.0, 5]])]])
-    assert np.isfinite(logits).all()
-    assert np.linalg.norm(embeddings) == pytest.approx(1, abs=1e-5)
+def test_a_dot_gets_finite_scores(model):
+    assert np.isfinite(model.look([[np.array([[5.0, 5]])]])).all()
 
 
-def test_no_drawings_give_empty_tables(model):
-    assert [table.shape for table in model.look([])] == [(0, 345), (0, 1280)]
+def test_no_drawings_give_an_empty_table(model):
+    assert model.look([]).shape == (0, 345)
 
 
 def test_only_ink_that_changed_goes_through_the_network(monkeypatch):
     model = Model.load()
-    first = model.look([house(), tree()]).logits.copy()
+    first = model.look([house(), tree()]).copy()
     run, sizes = model.run, []
     monkeypatch.setattr(model, "run", lambda drawings: sizes.append(len(drawings)) or run(drawings))
-    again = model.look([tree(), sun(), house(), sun(), house()[:2]]).logits
+    again = model.look([tree(), sun(), house(), sun(), house()[:2]])
     assert sizes == [2]
     assert np.array_equal(again[[2, 0]], first)
     assert np.array_equal(again[1], again[3])
@@ -68,15 +66,15 @@ def test_only_ink_that_changed_goes_through_the_network(monkeypatch):
 
 def test_changing_a_result_does_not_change_the_next():
     model = Model.load()
-    model.look([house()]).logits[:] = 0
+    model.look([house()])[:] = 0
     assert names(model, [house()]) == ["house"]
 
 
 def test_threads_and_batches_do_not_change_scores():
-    alone = np.vstack([Model.load(threads=1).look([drawing]).logits for drawing in DRAWINGS[:2]])
+    alone = np.vstack([Model.load(threads=1).look([drawing]) for drawing in DRAWINGS[:2]])
     shared = Model.load(threads=3)
     with ThreadPoolExecutor(3) as pool:
-        for logits, _ in pool.map(shared.look, [DRAWINGS] * 3):
+        for logits in pool.map(shared.look, [DRAWINGS] * 3):
             np.testing.assert_allclose(logits[:2], alone, atol=1e-4)
 
 

@@ -81,7 +81,7 @@ def test_fine_tuning_gives_a_model_that_knows_a_new_category_and_its_scenes(quic
     model, shipped = Model.load(output), Model.load()
     assert (model.name, model.categories) == ("mine", (*shipped.categories, "sheriff badge"))
     assert model.learned_from > shipped.learned_from | {SCENE.fingerprint}
-    best = model.look([star(), house(), sun()]).logits.argmax(1)
+    best = model.look([star(), house(), sun()]).argmax(1)
     assert [model.categories[column] for column in best] == ["sheriff badge", "house", "sun"]
     assert not list(tmp_path.glob("*.checkpoint*"))
 
@@ -94,7 +94,7 @@ def test_googlenet_trains_from_nothing_and_serves_as_torch_computes_it(quickdraw
     model = Model.load(output)
     assert (model.weights.card.size, model.categories) == (224, ("house", "sun"))
     expected, _ = TorchRuntime(model.weights, "cpu")([outline(house())])
-    np.testing.assert_allclose(model.look([house()]).logits, expected, rtol=1e-2, atol=1e-3)
+    np.testing.assert_allclose(model.look([house()]), expected, rtol=1e-2, atol=1e-3)
 
 
 def test_a_resumed_run_ends_exactly_where_an_unbroken_one_does(quickdraw, tmp_path):

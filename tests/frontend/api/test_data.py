@@ -68,7 +68,7 @@ def test_a_scene_comes_with_its_ink(lab):
     assert lab.owner.get(f"/api/scenes/{lab.scene.pk}").json()["objects"][0]["label"] == "sun"
 
 
-def test_an_export_honours_the_filter_and_reads_back(lab):
+def test_an_export_honours_the_filter_and_reads_back(shared_db, lab):
     data = downloaded(lab.owner.get("/api/studies/pilot/export?group=home&pictures=svg"))
     assert [scene["objects"] for scene in read(data)] == [scene_to_dict(lab.drawn[1])["objects"]]
     assert "svg/b.svg" in zipfile.ZipFile(io.BytesIO(data)).namelist()
