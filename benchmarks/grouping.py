@@ -10,6 +10,7 @@ from itertools import cycle
 from random import Random
 from statistics import fmean
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from classifier.model import Model
@@ -69,16 +70,22 @@ def going_back(cases: Sequence[Case], model: Model) -> str:
             continue
         made.append(([strokes[i] for i in order], [sorted(map(order.index, own)) for own in truth]))
         found.append(list(answers(made[-1][0], model))[-1])
-        [own] = [own for own in made[-1][1] if own[-1] - own[0] >= len(own) and own[0] == min(broken(made[-1][1]))]
+        own = next(own for own in made[-1][1] if own[-1] - own[0] >= len(own))  # the first with a gap
         late = [index for place, index in enumerate(own) if index != own[0] + place]
         [group] = [group for group in found[-1] if own[0] in group]
         returned += [index in group for index in late]
     return f"{fmean(returned):.1%} of {len(returned)} late strokes rejoin their object; {accuracy(made, found)}"
 
 
-def broken(truth: Groups) -> list[int]:
-    """The first strokes of objects that were not drawn at one sitting."""
-    return [own[0] for own in truth if own[-1] - own[0] >= len(own)]
+def with_pauses(cases: Sequence[Case], model: Model, between: float) -> str:
+    """Made times: random pauses of about half a second, `between` times as long before a new object."""
+    random, found = Random(0), []
+    for strokes, truth in cases:
+        firsts = {own[0] for own in truth}
+        pauses = [500 * random.lognormvariate(0, 0.9) * (between if i in firsts else 1) for i in range(len(strokes))]
+        timed = [np.insert(s[:, :2], 2, t, axis=1) for s, t in zip(strokes, np.cumsum(pauses), strict=True)]
+        found.append(list(answers(timed, model))[-1])
+    return accuracy(cases, found)
 
 
 def mural(scenes: Sequence[Scene], strokes: int) -> list[SceneObject]:
@@ -97,7 +104,7 @@ def mural(scenes: Sequence[Scene], strokes: int) -> list[SceneObject]:
 
 
 def cost(scenes: Sequence[Scene], graph: Graph, size: int, grouping: bool) -> float:
-    """Processor milliseconds a stroke to rank a scene that has `size` strokes already. With 0, the scenes as they are."""
+    """Processor milliseconds a stroke to rank a scene with `size` strokes already; with 0, the scenes as they are."""
     recogniser = Recogniser(Model.load(threads=1), graph)
     spent: list[float] = []
     for scene in [Scene("mural", tuple(mural(scenes, size + TIMED_STROKES)))] if size else scenes:
@@ -128,6 +135,8 @@ def main() -> None:
         print("Stroke by stroke:", accuracy(cases, [history[-1] for history in histories]))
         print("Steadiness:", steadiness(histories))
         print("Going back:", going_back(cases, model))
+        for between in (1, 4):
+            print(f"Pauses {between} times as long between objects:", with_pauses(cases, model, between))
     for size in SCENE_SIZES:
         without, grouped = (cost(scenes, graph, size, grouping) for grouping in (False, True))
         print(

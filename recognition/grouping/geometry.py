@@ -94,7 +94,7 @@ def _distances(lines: _Lines, probes: Array) -> Array:
     return nearest.reshape(len(probes), -1, len(probes)).transpose(1, 0, 2)
 
 
-def _relate(lines: _Lines, shapes: Array, sizes: Array) -> list[Array]:
+def _relate(lines: _Lines, shapes: Array, sizes: Array) -> list[NDArray]:
     """Return (n, n) features of stroke j (the column) as seen from stroke i, and from the run of strokes i to j."""
     n = len(sizes)
     lag = np.arange(n, dtype=np.float32) - np.arange(n, dtype=np.float32)[:, None]

@@ -19,9 +19,9 @@ WINDOW = 48  # strokes in a row that the network sees at most
 BEHIND = 24  # of which so many come before the new ones
 OPEN = 8  # a stroke may change group until so many more are drawn
 RECALLED = 12  # strokes of earlier objects that join the window
-LOOKS = 4  # runs shown to the classifier for each new stroke, at most; it has usually seen them before
+LOOKS = 2  # runs shown to the classifier at most, beyond one for each new stroke; it has usually seen them before
 LOYALTY = 1.0  # log-odds in favour of the last answer
-RETURN = 0.0  # log-odds needed to add a run to an earlier object
+RETURN = -1.0  # log-odds above which a run is added to an earlier object
 
 
 def group_strokes(strokes: Sequence[Stroke], model: Model, previous: Sequence[Sequence[int]] = ()) -> list[list[int]]:
@@ -73,7 +73,7 @@ class _Grouping:
         loyalty = LOYALTY * np.outer(shown != NEW, shown != NEW) * np.where(shown[:, None] == shown, 1, -1)
         evidence = cuts.pause_evidence(strokes, np.diff(window, prepend=-2) == 1) - np.r_[0, loyalty.diagonal(1)]
         scores = np.where(cuts.permitted(owners), runs + evidence[:, None], cuts.IMPOSSIBLE)
-        if asked := doubtful(cuts.chances(scores), LOOKS * (end - first)):
+        if asked := doubtful(cuts.chances(scores), LOOKS + end - first):
             drawings = [strokes[i : j + 1] for i, j in asked]
             scores[tuple(np.transpose(asked))] += wholeness(self.model, runtime().wholeness, drawings)
         found = cuts.best_runs(scores)

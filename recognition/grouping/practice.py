@@ -34,7 +34,16 @@ THINGS = (
 )
 SCREENS = "computer,laptop,television"
 ANIMALS = "cat,dog,bird,horse,cow,sheep,bear,elephant,giraffe,zebra"
+BUILDINGS = "house,barn,castle,church,hospital,skyscraper"
+# Some people label a window or a face by itself. Someone who just draws expects it to stay with its house or person.
+PARTS = {
+    **dict.fromkeys(("window", "door", "square"), f"{BUILDINGS},bus,train,truck".split(",")),
+    **dict.fromkeys(("face", "smiley face"), ("person",)),
+}
+FIGURES = {"square", "circle", "triangle", "line", "hexagon", "octagon", "squiggle", "zigzag"}  # no objects at all
 PLACINGS = (
+    Placing("house", "window,square", (0.12, 0.22), (0.2, 0.8), (0.6, 0.8), 2),
+    Placing(f"house,{BUILDINGS},bus", "window,square,door", (0.12, 0.25), (0.2, 0.8), (0.5, 0.95), 3),
     *[Placing("table", FOOD + THINGS, (0.1, 0.35), (0.15, 0.85), (0.0, 0.45), 4)] * 5,
     *[Placing("table,dresser", SCREENS + ",oven,vase,microwave", (0.25, 0.6), (0.3, 0.7), (0.0, 0.35))] * 2,
     Placing("table", "chair,person", (0.4, 0.9), (-0.3, 1.3), (0.9, 1.3), 3),
@@ -79,6 +88,7 @@ class Practice:
             *list(self.alone) * 10,
             *[name for hosts, guests, _ in self.placings for name in hosts + guests] * 10,
         ]
+        self.labels = [label for label in self.labels if label not in FIGURES] or self.labels
 
     @classmethod
     def read(cls, files: Sequence[Path], folder: Path | None, per_category: int, seed: int) -> Self:
@@ -95,7 +105,9 @@ class Practice:
         kind = self.random.random()
         objects = self._varied(0 if kind < 0.15 else 0.7) if kind < 0.5 else self._composed()
         warp = self._warp(0.06)
-        return [SceneObject(tuple(s[:, :2] @ warp for s in drawn.strokes), drawn.label) for drawn in objects]
+        return [
+            SceneObject(tuple(s[:, :2] @ warp for s in drawn.strokes), drawn.label) for drawn in _with_parts(objects)
+        ]
 
     def _varied(self, redrawn: float) -> list[SceneObject]:
         """A real scene with a few objects left out and the share `redrawn` replaced by others of their kind."""
@@ -192,6 +204,18 @@ def go_back(sizes: Sequence[int], random: Random) -> list[int]:
         start = random.randint(ends[chosen] - sizes[chosen] + 1, start)
     end = random.choice(ends[chosen + 1 :]) if random.random() < 0.85 else random.randint(ends[chosen] + 1, ends[-1])
     return [*order[:start], *order[start + count : end], *order[start : start + count], *order[end:]]
+
+
+def _with_parts(objects: Sequence[SceneObject]) -> list[SceneObject]:
+    """Give each of `PARTS` to the object that it lies in."""
+    wholes = dict(enumerate(objects))
+    for number, part in enumerate(objects):
+        hosts = [i for i, drawn in wholes.items() if drawn.label in PARTS.get(part.label or "", ())]
+        for i in hosts:
+            if _shared(part.box, wholes[i].box) > _shared(part.box, part.box) / 2:
+                wholes[i] = SceneObject((*wholes[i].strokes, *wholes.pop(number).strokes), wholes[i].label)
+                break
+    return list(wholes.values())
 
 
 def _by_label(objects: Iterable[SceneObject]) -> Mapping[str | None, list[SceneObject]]:

@@ -17,9 +17,9 @@ class Command(base.Command):
         add(
             "--steps",
             type=int,
-            default=18_000,
+            default=16_000,
             metavar="N",
-            help="default: 18000. With 0, the network in use is kept and only fitted to the classifier",
+            help="default: 16000. With 0, the network in use is kept and only fitted to the classifier",
         )
         add("--model", type=Path, metavar="FILE", help="the classifier to fit it to (default: the shipped one)")
         add("--questions", type=int, default=24_000, metavar="N", help="runs shown to the classifier (default: 24000)")

@@ -1,0 +1,94 @@
+import json
+from random import Random
+
+import numpy as np
+import onnx
+import pytest
+import torch
+from django.core.management import CommandError, call_command
+from hypothesis import given
+from hypothesis import strategies as st
+
+from classifier.model import Model
+from ink.errors import InputError
+from ink.reading import read_scenes
+from ink.writing import scene_to_dict
+from recognition.grouping import cuts, group_strokes, training
+from recognition.grouping.practice import Practice, go_back
+from recognition.grouping.runtime import SHIPPED, Runtime, runtime
+from recognition.grouping.scoring import take_apart
+from tests import shapes
+
+SCENES = [shapes.scene("house", "tree", "person", scene_id="a"), shapes.scene("table", "cup", "chair", scene_id="b")]
+
+
+def write(path, scenes):
+    path.write_text("".join(json.dumps(scene_to_dict(scene)) + "\n" for scene in scenes))
+    return path
+
+
+def test_the_command_trains_a_network_that_grouping_then_uses(tmp_path, monkeypatch):
+    scenes, out = write(tmp_path / "scenes.jsonl", SCENES), tmp_path / "own.onnx"
+    drawing = {"word": "star", "drawing": [stroke.T.tolist() for stroke in shapes.star()]}
+    (tmp_path / "star.ndjson").write_text(json.dumps(drawing))
+    call_command("grouping", scenes, out=out, drawings=tmp_path, steps=60, questions=20)
+    monkeypatch.setenv("SKETCHWEB_GROUPING", str(out))
+    assert runtime().learned_from == {scene.fingerprint for scene in read_scenes(scenes)}
+    assert any(runtime().wholeness.values())
+    strokes, truth = take_apart(SCENES[0])
+    assert group_strokes(strokes, Model.load()) == truth
+    assert str(training.__file__).encode() not in out.read_bytes()
+
+
+def test_with_no_steps_the_network_is_kept_and_its_sources_are_remembered(tmp_path):
+    call_command("grouping", write(tmp_path / "s.jsonl", SCENES), out=tmp_path / "own.onnx", steps=0, questions=20)
+    refitted = Runtime((tmp_path / "own.onnx").read_bytes())
+    assert np.array_equal(refitted(shapes.house()).runs, runtime()(shapes.house()).runs)
+    assert refitted.wholeness != runtime().wholeness
+    assert refitted.learned_from > runtime().learned_from
+
+
+@pytest.mark.parametrize(
+    ("scenes", "options", "message"),
+    [
+        ([shapes.scene("cup")], {}, "No scene has two objects"),
+        (SCENES, {"drawings": "nowhere"}, "not a folder of Quick Draw"),
+        (SCENES, {"out": "nowhere/own.onnx"}, "a folder that exists"),
+        (SCENES, {"steps": "-1"}, "cannot be negative"),
+    ],
+)
+def test_unusable_input_is_refused_before_training(tmp_path, scenes, options, message):
+    flags = [f"--{name}={value}" for name, value in ({"out": tmp_path / "own.onnx"} | options).items()]
+    with pytest.raises(CommandError, match=message):
+        call_command("grouping", write(tmp_path / "s.jsonl", scenes), *flags)
+
+
+def test_a_damaged_file_and_a_later_format_are_named():
+    with pytest.raises(InputError, match="own is damaged"):
+        Runtime(SHIPPED.read_bytes()[:5000], "own")
+    later = onnx.load(SHIPPED)
+    onnx.helper.set_model_props(later, {"sketchweb_grouping": "2"})
+    with pytest.raises(InputError, match="not a grouping network of format 1"):
+        Runtime(later.SerializeToString())
+
+
+def test_training_and_serving_give_a_run_the_same_chance():
+    scores = np.random.default_rng(0).normal(0, 2, (5, 5))
+    loss = training._run_loss(torch.tensor(scores)[None], torch.zeros(1, 5))
+    assert np.exp(-loss.item()) == pytest.approx(cuts.chances(scores)[0, 4], rel=1e-5)
+
+
+def test_a_seed_gives_the_same_practice_scenes():
+    first, again, other = (ink_of(Practice(SCENES, [], seed)) for seed in (1, 1, 2))
+    assert first == again != other
+
+
+def ink_of(practice):
+    return [stroke.tolist() for _ in range(20) for drawn in practice.scene() for stroke in drawn.strokes]
+
+
+@given(st.lists(st.integers(3, 9), min_size=2, max_size=6), st.integers(0, 1000))
+def test_going_back_delays_a_few_strokes_and_loses_none(sizes, seed):
+    order = go_back(sizes, Random(seed))
+    assert sorted(order) == list(range(sum(sizes)))
+    assert 1 <= sum(index < max(order[: place + 1]) for place, index in enumerate(order)) <= 3
