@@ -22,6 +22,7 @@ PEN_HERTZ = 120
 PEN_SPEED = 500  # canvas units a second
 SECONDS_BETWEEN_PINGS = 2
 SECONDS_TO_DRAIN = 15
+TIMER_SLACK = 0.002  # asyncio's timers fire up to this late
 
 
 class Reply(msgspec.Struct):
@@ -111,8 +112,10 @@ class Link:
     async def draw(self, start: float) -> None:
         listening = asyncio.create_task(self._stay_connected(start))
         for at, seq in self.drawer.plan:
-            if (await asyncio.wait([listening], timeout=start + at - time.monotonic()))[0]:
+            if (await asyncio.wait([listening], timeout=start + at - TIMER_SLACK - time.monotonic()))[0]:
                 return listening.result()
+            if seq in self.drawer.strokes:  # a late sender hides nothing, and an early one gains nothing
+                self.drawer.strokes[seq] = min(at, time.monotonic() - start)
             self.sent = max(self.sent, seq)
             with suppress(ConnectionClosed):
                 await self.socket.send(self.drawer.edits[seq - 1] if seq else '{"type":"ping"}')
@@ -140,7 +143,7 @@ class Link:
         drawer = self.drawer
         if reply.type == "ack":
             drawer.acknowledged = max(drawer.acknowledged, reply.seq)
-        elif reply.type == "labels":  # timed from when the stroke was due, so a late sender hides nothing
+        elif reply.type == "labels":
             covered = range(drawer.labelled + 1, reply.revision + 1)
             drawer.latency |= {seq: now - drawer.strokes[seq] for seq in covered if seq in drawer.strokes}
             drawer.labelled = max(drawer.labelled, reply.revision)

@@ -107,7 +107,7 @@ def percentile_ms(latencies: Sequence[float], percent: int) -> float:
 
 def break_down(strokes: list[tuple[float, float]], samples: list[dict[str, tuple[float, int]]]) -> None:
     print("seconds  strokes  p50 ms  p95 ms  max ms  web MB  worker MB", file=sys.stderr)
-    for row, timed in itertools.groupby(sorted(strokes), lambda stroke: int(stroke[0] // SECONDS_A_ROW)):
+    for row, timed in itertools.groupby(sorted(strokes), lambda stroke: int(max(stroke[0], 0) // SECONDS_A_ROW)):
         latencies = [latency for _, latency in timed]
         web, worker = (
             samples[min(row + 1, len(samples) - 1)][name][1] / 2**20 for name in ("web server", "live worker")

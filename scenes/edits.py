@@ -26,7 +26,7 @@ REFUSALS_KEPT = 100
 
 _LOCK = """
 SELECT id, revision, clients, stroke_count, point_count, screen, submitted_at, grouping FROM scenes_scene
-WHERE id = ANY(%s) ORDER BY id FOR NO KEY UPDATE
+WHERE id = ANY(%s::uuid[]) ORDER BY id FOR NO KEY UPDATE
 """
 _INSERT = "INSERT INTO scenes_stroke (scene_id, key, number, object_key, points, pointer, dx, dy, state) VALUES "
 _SAVED = ("id", "revision", "clients", "stroke_count", "point_count", "screen", "submitted_at")

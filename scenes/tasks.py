@@ -21,7 +21,7 @@ from django.db import Error, connection
 
 from ink.errors import InputError
 from ink.reading import read_upload
-from ink.scene import Scene, SceneObject
+from ink.scene import Scene
 from ink.writing import scene_to_line
 from recognition.batch import batches, rank_scenes
 from recognition.recogniser import Recogniser
@@ -69,8 +69,9 @@ def label_waiting() -> None:
 
 @lru_cache(maxsize=1)
 def _warm_up(recogniser: Recogniser) -> None:
-    """A worker reports itself alive only once its model has run."""
-    recogniser.rank([[SceneObject((np.eye(2),))]])
+    """A worker reports itself alive only once its models have run, so nobody's first stroke waits for them to load."""
+    list(rank_scenes([Scene("", loose=(np.eye(2), np.eye(2) + 9))], recogniser, 1))
+    broker.push_answer("nobody", "")
 
 
 @shared_task(expires=10)

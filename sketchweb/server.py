@@ -8,6 +8,7 @@ from daphne.server import Server  # first: it chooses the reactor
 from daphne import http_protocol
 from daphne.endpoints import build_endpoint_description_strings
 from django.conf import settings
+from django.urls import get_resolver
 
 from ink import limits
 
@@ -34,8 +35,11 @@ class BoundedRequest(http_protocol.WebRequest):
 
 
 def serve(host: str, port: int) -> None:
+    from frontend.socket.database import warm_up
     from sketchweb.asgi import application
 
+    warm_up()
+    get_resolver().url_patterns  # noqa: B018  (imports every page)
     http_protocol.WebRequest = BoundedRequest
     gc.freeze()  # full collections would otherwise walk every imported module, and stall all sockets
     Server(

@@ -48,7 +48,14 @@ def _writer() -> queue.SimpleQueue[_Waiting]:
     return waiting
 
 
+def warm_up() -> None:
+    """Make the connections now that the first stroke would otherwise wait for."""
+    _writer()
+    _caller.submit(tasks.call_worker)
+
+
 def _write(waiting: queue.SimpleQueue[_Waiting]) -> None:
+    edits.commit([])
     while True:
         batch = [waiting.get()]
         began = time.monotonic()
