@@ -12,6 +12,8 @@ Matrix = NDArray[np.float64]
 
 IMPOSSIBLE = -np.inf
 RUN_COST = 0.2  # a run must be this likely to pay for itself
+REMOTE = 2  # times the larger stroke's size
+DECISIVE = 30  # log-odds
 PAUSE_WEIGHT = 1.0
 PAUSE_RANGE = (-1.0, 2.5)
 BRISK_PAUSE = 150  # ms; shorter pauses are all alike
@@ -50,6 +52,14 @@ def permitted(owners: NDArray[np.intp]) -> NDArray[np.bool_]:
     holds_clash = np.logical_or.accumulate(np.logical_or.accumulate(clash, axis=1)[::-1], axis=0)[::-1]
     may_start = np.r_[True, ~settled[1:] | (owners[1:] != owners[:-1])]
     return ~np.tri(n, k=-1, dtype=bool) & ~holds_clash & may_start[:, None]
+
+
+def remote(strokes: Sequence[Stroke]) -> NDArray[np.bool_]:
+    """Which strokes are far from all others. The network would take any scattered marks for grass or rain."""
+    points, firsts = np.concatenate([stroke[:, :2] for stroke in strokes]), np.cumsum([0, *map(len, strokes[:-1])])
+    low, high = np.minimum.reduceat(points, firsts), np.maximum.reduceat(points, firsts)
+    sizes, gaps = (high - low).max(1), (low[:, None] - high).max(2)
+    return (np.maximum(gaps, gaps.T) <= REMOTE * np.maximum(sizes[:, None], sizes)).sum(1) == 1
 
 
 def pause_evidence(strokes: Sequence[Stroke], follows: NDArray[np.bool_]) -> NDArray[np.float64]:

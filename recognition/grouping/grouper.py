@@ -72,6 +72,9 @@ class _Grouping:
         runs, same = runtime()(strokes)
         loyalty = LOYALTY * np.outer(shown != NEW, shown != NEW) * np.where(shown[:, None] == shown, 1, -1)
         evidence = cuts.pause_evidence(strokes, np.diff(window, prepend=-2) == 1) - np.r_[0, loyalty.diagonal(1)]
+        alone = cuts.remote(strokes)
+        evidence += cuts.DECISIVE * (alone | np.roll(alone, 1))
+        same = same + loyalty - cuts.DECISIVE * (alone[:, None] | alone)
         scores = np.where(cuts.permitted(owners), runs + evidence[:, None], cuts.IMPOSSIBLE)
         if asked := doubtful(cuts.chances(scores), LOOKS + end - first):
             drawings = [strokes[i : j + 1] for i, j in asked]
@@ -81,7 +84,7 @@ class _Grouping:
             owners[run] = owners[run].max()
         for run in found:
             if owners[run.start] == NEW:
-                owners[run] = self._owner_for(run, owners, same + loyalty)
+                owners[run] = self._owner_for(run, owners, same)
         self.owners[window] = owners
 
     def _owner_for(self, run: range, owners: NDArray[np.intp], same: NDArray[np.floating]) -> int:

@@ -109,6 +109,11 @@ def test_the_classifier_decides_what_geometry_cannot(monkeypatch):
     assert group_strokes([*shapes.cloud(), *shapes.star(100, 100)], MODEL) == [[0], [1]]
 
 
+def test_marks_far_from_each_other_are_separate_objects():
+    birds = [np.array([(0, 0), (30, 60), (60, 0), (90, 60)], float) + np.array([400 * i, 0]) for i in range(4)]
+    assert group_strokes(birds, MODEL) == live(birds)[-1] == [[0], [1], [2], [3]]
+
+
 def test_windows_stay_with_their_house():
     window = np.array([(0, 0), (30, 0), (30, 28), (0, 28), (0, 0)], float)
     assert live([*shapes.house(), *(window + corner for corner in [(38, 105), (130, 105)])])[-1] == [[0, 1, 2, 3, 4]]
