@@ -8,7 +8,6 @@ from relations.graph import Neighbour
 
 WIDTH, CARD_WIDTH, CARD_HEIGHT, PITCH = 440, 178, 48, 58
 MARGIN, HUB_SPACE, HUB_HEIGHT = 34, 46, 44
-FEW = 10  # pictures; a pair seen this often ranks at half its strength
 
 
 class Row(NamedTuple):
@@ -45,9 +44,7 @@ class Picture(NamedTuple):
 
 
 def rows_for(neighbours: Iterable[Neighbour]) -> list[Row]:
-    """Strongest first, except that one picture of a rare thing does not outrank a thousand of a common one."""
-    rows = [Row(n, n.photos + n.sketches, [(name, n.shares[name]) for name in n.attributes]) for n in neighbours]
-    return sorted(rows, key=lambda row: -row.neighbour.strength * row.pictures / (row.pictures + FEW))
+    return [Row(n, n.photos + n.sketches, [(name, n.shares[name]) for name in n.attributes]) for n in neighbours]
 
 
 def draw(category: str, rows: Sequence[Row]) -> Picture:
