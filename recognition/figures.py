@@ -171,6 +171,8 @@ def beyond(evaluation: Evaluation) -> Table:
             ["grouping: the right strokes and the right label", grouping.objects, 100 * grouping.exact_and_labelled],
         ]
     note = "The default method. Grouping is scored on the scenes of two objects or more."
+    if grouping and grouping.left_out:
+        note += f" It leaves out {grouping.left_out:,} that the grouping network learned from."
     return Table("further", "Robustness, suggestions and grouping", note, ["measure", "objects", "%"], rows)
 
 

@@ -36,8 +36,7 @@ class Drawing:
         return objects
 
     def to_ink(self) -> ink.scene.Scene:
-        grouped = (stroke for stroke in self.drawn if stroke.object_key)
-        places = {stroke.key: place for place, stroke in enumerate(grouped)}
+        places = {stroke.key: place for place, stroke in enumerate(self.drawn)}
         objects = tuple(
             ink.scene.SceneObject(
                 _ink(strokes),
@@ -103,13 +102,12 @@ def create(pairs: Iterable[tuple[Scene, ink.scene.Scene]]) -> None:
     """Save each new row with the ink of its scene. Live labelling begins when someone opens it."""
     scenes, strokes, labels = [], [], []
     for scene, source in pairs:
-        placed = []
-        for index, (drawn, numbers) in enumerate(zip(source.objects, source.stroke_numbers(), strict=True)):
-            placed += [(number, f"o{index}", stroke) for number, stroke in zip(numbers, drawn.strokes, strict=True)]
-            if drawn.label:
-                labels.append(Label(scene=scene, object_key=f"o{index}", name=drawn.label, how=Label.How.IMPORT))
-        ordered = [(key, stroke) for _, key, stroke in sorted(placed, key=lambda entry: entry[0])]
-        ordered += [("", stroke) for stroke in source.loose]
+        labels += [
+            Label(scene=scene, object_key=f"o{index}", name=drawn.label, how=Label.How.IMPORT)
+            for index, drawn in enumerate(source.objects)
+            if drawn.label
+        ]
+        ordered = [("" if index is None else f"o{index}", stroke) for index, stroke in source.in_drawing_order()]
         strokes += [
             Stroke(scene=scene, key=f"s{number}", number=number, object_key=key, points=points.pack(*stroke.T))
             for number, (key, stroke) in enumerate(ordered)

@@ -79,7 +79,8 @@ def test_many_loose_strokes_are_grouped_over_several_turns_and_shown_only_when_w
 def test_a_stored_file_comes_back_the_same_and_its_labels_can_be_ranked(editor):
     source = shapes.scene("house", "umbrella", width=800.0, height=600.0)
     house, umbrella = source.objects
-    source = replace(source, objects=(replace(house, numbers=(0, 1, 4)), replace(umbrella, numbers=(2, 3))))
+    interleaved = replace(house, numbers=(0, 1, 5)), replace(umbrella, numbers=(3, 4))
+    source = replace(source, objects=interleaved, loose=shapes.cloud(700))
     scene = Scene()
     store.create([(scene, source)])
     back = store.drawings([scene])[scene.pk].to_ink()
