@@ -49,7 +49,7 @@ def vocabulary(scene: Scene) -> list[str]:
 
 @lru_cache(maxsize=8)
 def load_model(digest: str) -> Model:
-    return Model.load(_data(digest), threads=1)
+    return Model.load(_data(digest))
 
 
 @lru_cache(maxsize=8)

@@ -24,8 +24,9 @@ log = logging.getLogger(__name__)
 
 REFUSALS_KEPT = 100
 
+# The columns are in the order of the model's fields, as `from_db` requires.
 _LOCK = """
-SELECT id, revision, clients, stroke_count, point_count, screen, submitted_at, grouping FROM scenes_scene
+SELECT id, screen::json, grouping, submitted_at, revision, clients::json, stroke_count, point_count FROM scenes_scene
 WHERE id = ANY(%s::uuid[]) ORDER BY id FOR NO KEY UPDATE
 """
 _INSERT = "INSERT INTO scenes_stroke (scene_id, key, number, object_key, points, pointer, dx, dy, state) VALUES "
@@ -80,14 +81,15 @@ def _commit_alone(edit: Edit) -> Outcome:
 
 
 def _commit(edits: Sequence[Edit], *, in_bulk: bool) -> list[Outcome]:
-    with transaction.atomic():
-        scenes = {scene.pk: scene for scene in Scene.objects.raw(_LOCK, [[edit.scene_id for edit in edits]])}
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute(_LOCK, [[edit.scene_id for edit in edits]])
+        names = [column.name for column in cursor.description]
+        scenes = {row[0]: Scene.from_db("default", names, row) for row in cursor.fetchall()}
         unsaved: list[Stroke] | None = [] if in_bulk else None
         outcomes = [_apply(scenes, edit, unsaved) if edit.scene_id in scenes else Outcome("gone") for edit in edits]
         _insert(unsaved)
         rows = [{name: getattr(scene, name) for name in _SAVED} for scene in scenes.values()]
-        with connection.cursor() as cursor:
-            cursor.execute(_SAVE, [msgspec.json.encode(rows).decode()])
+        cursor.execute(_SAVE, [msgspec.json.encode(rows).decode()])
     return outcomes
 
 

@@ -122,7 +122,7 @@ class Sheet(msgspec.Struct):
 
 
 _ink_of_scenes: LRUCache[UUID, dict[tuple[str, float, float], ink.scene.Stroke]] = LRUCache(
-    256 * 2**20, getsizeof=lambda strokes: 1000 + sum(stroke.nbytes + 300 for stroke in strokes.values())
+    128 * 2**20, getsizeof=lambda strokes: 1000 + 300 * len(strokes) + 24 * sum(map(len, strokes.values()))
 )
 
 

@@ -71,7 +71,7 @@ def label_waiting() -> None:
 def _warm_up(recogniser: Recogniser) -> None:
     """A worker reports itself alive only once its models have run, so nobody's first stroke waits for them to load."""
     list(rank_scenes([Scene("", loose=(np.eye(2), np.eye(2) + 9))], recogniser, 1))
-    broker.push_answer("nobody", "")
+    broker.push_labels([])
 
 
 @shared_task(expires=10)
