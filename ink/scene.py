@@ -22,8 +22,8 @@ class Box(NamedTuple):
 
     @classmethod
     def around(cls, strokes: Sequence[Stroke]) -> Self:
-        points = np.concatenate([stroke[:, :2] for stroke in strokes])
-        return cls(*points.min(0).tolist(), *points.max(0).tolist())
+        columns = np.concatenate([stroke[:, :2] for stroke in strokes]).T.copy()  # rows reduce several times as fast
+        return cls(*columns.min(1).tolist(), *columns.max(1).tolist())
 
 
 @dataclass(frozen=True, eq=False)
