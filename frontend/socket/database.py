@@ -51,7 +51,7 @@ def _writer() -> queue.SimpleQueue[_Waiting]:
 def warm_up() -> None:
     """Make the connections now that the first stroke would otherwise wait for."""
     _writer()
-    _caller.submit(tasks.call_worker)
+    _caller.submit(tasks.label_waiting.apply_async, retry=False)
 
 
 def _write(waiting: queue.SimpleQueue[_Waiting]) -> None:
