@@ -21,11 +21,12 @@ SCENES_AT_ONCE = 16
 
 # Advisory locks share the scenes among workers, never hold up an edit, and end with a worker that dies.
 _CLAIM = """
-SELECT id FROM (SELECT id FROM scenes_scene WHERE waiting_since IS NOT NULL ORDER BY waiting_since LIMIT 500) AS waiting
+SELECT id FROM (SELECT id FROM scenes_scene WHERE waiting_since <= now() ORDER BY waiting_since LIMIT 500) AS waiting
 WHERE pg_try_advisory_lock(uuid_hash_extended(id, 0)) LIMIT %s
 """
 # Losing this in a crash only makes the scene wait again, so it does not wait for the disk. Rows are locked in the
-# order that edits lock them.
+# order that edits lock them. A large scene that is edited faster than it is labelled sits out a second, or it would
+# keep a worker to itself.
 _SAVE = """
 SET LOCAL synchronous_commit = off;
 WITH new AS (
@@ -36,7 +37,10 @@ WITH new AS (
     SET revision = excluded.revision, groups = excluded.groups,
         model_id = excluded.model_id, graph_id = excluded.graph_id
 )
-UPDATE scenes_scene AS scene SET waiting_since = CASE WHEN scene.revision > new.revision THEN now() END
+UPDATE scenes_scene AS scene SET waiting_since = CASE
+    WHEN scene.revision <= new.revision THEN NULL
+    WHEN (stroke_count > 200 OR point_count > 50000) AND updated_at > now() - interval '0.2 s' THEN now() + '1 s'
+    ELSE now() END
 FROM new WHERE scene.id = new.scene_id
 """
 

@@ -1,11 +1,12 @@
 """Daphne, within Sketchweb's limits. Importing this installs Twisted's reactor."""
 
+import asyncio
 import gc
 
 from daphne.server import Server  # first: it chooses the reactor
 
 # isort: split
-from daphne import http_protocol
+from daphne import http_protocol, ws_protocol
 from daphne.endpoints import build_endpoint_description_strings
 from django.conf import settings
 from django.urls import get_resolver
@@ -13,6 +14,7 @@ from django.urls import get_resolver
 from ink import limits
 
 LONGEST_BODY = limits.UPLOAD_BYTES + 2**20  # the file, and room for the form around it
+MESSAGES_READ_AHEAD = 8
 
 
 class BoundedRequest(http_protocol.WebRequest):
@@ -34,6 +36,26 @@ class BoundedRequest(http_protocol.WebRequest):
             self.basic_error(413, b"Content Too Large", f"Larger than the limit of {limits.UPLOAD_BYTES >> 20} MiB.")
 
 
+class PacedSocket(ws_protocol.WebSocketProtocol):
+    """Daphne reads and queues whatever arrives. This stops reading while the consumer is behind."""
+
+    paused = False
+
+    def onMessage(self, payload: bytes, isBinary: bool) -> None:
+        super().onMessage(payload, isBinary)
+        if not self.paused:
+            self.pace()
+
+    def pace(self) -> None:
+        behind = self.state == self.STATE_OPEN and self.application_queue.qsize() > MESSAGES_READ_AHEAD
+        if behind:
+            self.transport.pauseProducing()
+            asyncio.get_running_loop().call_later(0.05, self.pace)
+        elif self.paused:
+            self.transport.resumeProducing()
+        self.paused = behind
+
+
 def serve(host: str, port: int) -> None:
     from frontend.socket.database import warm_up
     from sketchweb.asgi import application
@@ -41,6 +63,7 @@ def serve(host: str, port: int) -> None:
     warm_up()
     get_resolver().url_patterns  # noqa: B018  (imports every page)
     http_protocol.WebRequest = BoundedRequest
+    ws_protocol.WebSocketFactory.protocol = PacedSocket
     gc.freeze()  # full collections would otherwise walk every imported module, and stall all sockets
     Server(
         application,

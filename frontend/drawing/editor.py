@@ -11,7 +11,7 @@ LIMITS = {
     "pointsPerScene": limits.POINTS_PER_SCENE,
     "strokesPerScene": limits.STROKES_PER_SCENE,
     "coordinate": limits.COORDINATE,
-    "editsInFlight": limits.WAITING_BYTES // limits.MESSAGE_BYTES - 1,
+    "editsInFlight": 8,  # so that a ping never waits long behind a backlog
     "uploadBytes": limits.UPLOAD_BYTES,
 }
 

@@ -1,15 +1,15 @@
 """One scene's socket.
 
-Messages wait in a bounded line and are handled one at a time, at a limited rate. So a socket has at most one edit in
-each commit, however much it sends, and labels reach it without waiting behind its own edits.
+Messages are handled one at a time, at a limited rate, and the server reads no further while a few are waiting. So a
+socket has at most one edit in each commit, and a flood piles up at its sender.
 """
 
 import asyncio
 import logging
 import random
 import time
-from collections.abc import MutableMapping
-from contextlib import suppress
+from collections.abc import AsyncIterator, MutableMapping
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 from uuid import UUID
 
@@ -31,7 +31,8 @@ from scenes.models import Scene
 
 log = logging.getLogger(__name__)
 
-FORBIDDEN, TOO_MUCH, FAILED = 4403, 4429, 4500
+FORBIDDEN, FAILED = 4403, 4500
+SECONDS_OF_BURST = 0.5
 SECONDS_BEFORE_LABELS_COUNT_AS_LOST = 1
 SECONDS_BETWEEN_SESSION_CHECKS = 15
 
@@ -45,38 +46,38 @@ class SceneConsumer(AsyncWebsocketConsumer):
 
     async def connect(self) -> None:
         self.scene_id: UUID = self.scope["url_route"]["kwargs"]["scene_id"]
-        self.line: asyncio.Queue[str | bytes] = asyncio.Queue()
-        self.bytes_in_line = 0
         self.revision = self.labelled = -1
-        self.edited_at = 0.0
-        await self.accept()
-        self.serving = asyncio.create_task(self.serve())
+        self.edited_at = self.next_turn = 0.0
+        self.closed = False
         self.guarding = asyncio.create_task(self.guard())
+        await self.accept()
+        async with self.closing_on_failure():
+            await self.open()
 
     async def disconnect(self, code: int) -> None:
-        self.serving.cancel()
         self.guarding.cancel()
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
-        if self.serving.done() or self.serving.cancelling():
-            return
         data = text_data or bytes_data or ""
-        self.bytes_in_line += len(data)
-        self.line.put_nowait(data)
-        if self.line.qsize() > limits.WAITING_MESSAGES or self.bytes_in_line > limits.WAITING_BYTES:
-            self.serving.cancel()
-            await self.close(TOO_MUCH)
-
-    async def serve(self) -> None:
-        try:
-            await self.open()
-            while True:
-                data = await self.line.get()
-                began = time.monotonic()
-                self.bytes_in_line -= len(data)
+        await self.spend(max(1 / limits.MESSAGES_PER_SECOND, len(data) / limits.BYTES_PER_SECOND))
+        if not self.closed:
+            async with self.closing_on_failure():
                 await self.handle(data)
-                if not self.line.empty():
-                    await asyncio.sleep(began + 1 / limits.MESSAGES_PER_SECOND - time.monotonic())
+
+    async def spend(self, seconds: float) -> None:
+        now = time.monotonic()
+        self.next_turn = max(self.next_turn, now - SECONDS_OF_BURST) + seconds
+        if self.next_turn > now:
+            await asyncio.sleep(self.next_turn - now)
+
+    async def close(self, code: int | None = None, reason: str | None = None) -> None:
+        self.closed = True
+        await super().close(code, reason)
+
+    @asynccontextmanager
+    async def closing_on_failure(self) -> AsyncIterator[None]:
+        try:
+            yield
         except Scene.DoesNotExist:
             await self.close(FORBIDDEN)
         except Exception as error:
@@ -87,12 +88,12 @@ class SceneConsumer(AsyncWebsocketConsumer):
     async def guard(self) -> None:
         """A socket must not outlive its sign-in. The browser may have a newer cookie, so it is asked to reconnect."""
         with suppress(Scene.DoesNotExist):
-            while True:
+            while not self.closed:
                 await asyncio.sleep(SECONDS_BETWEEN_SESSION_CHECKS * random.uniform(0.5, 1))
                 with suppress(OperationalError, InterfaceError):
                     await database.read(self.permitted_scene)
-        self.serving.cancel()
-        await self.close(FAILED)
+        if not self.closed:
+            await self.close(FAILED)
 
     async def open(self) -> None:
         self.scene = await database.read(self.permitted_scene)
@@ -122,7 +123,9 @@ class SceneConsumer(AsyncWebsocketConsumer):
             case messages.Ping():
                 await self.ping()
             case messages.Sync():
+                began = time.monotonic()
                 await self.send_scene()
+                await self.spend(5 * (time.monotonic() - began))  # a few bytes ask for the whole scene
             case _:
                 await self.ask(msgspec.to_builtins(message))
 
@@ -162,7 +165,7 @@ class SceneConsumer(AsyncWebsocketConsumer):
             await self.labels({"revision": found[0], "text": found[1]})
 
     async def labels(self, event: dict[str, Any]) -> None:
-        if self.revision >= 0 and event["revision"] >= self.labelled:  # never before the scene, and never backwards
+        if not self.closed and event["revision"] >= self.labelled:  # two workers' messages may cross
             self.labelled = event["revision"]
             await self.send(event["text"])
 

@@ -1,8 +1,12 @@
 from dataclasses import replace
 
+import pytest
+from django.contrib.postgres.functions import TransactionNow
+from django.db import transaction
+
 from ink.scene import Scene as InkScene
 from ink.writing import scene_to_dict
-from scenes import assets, labelling, predictions, sheets, store
+from scenes import assets, broker, labelling, predictions, sheets, store
 from scenes.models import Prediction, Scene
 from tests import shapes
 
@@ -87,3 +91,14 @@ def test_a_stored_file_comes_back_the_same_and_its_labels_can_be_ranked(editor):
     assert scene_to_dict(replace(back, scene_id=source.scene_id)) == scene_to_dict(source)
     labelling.label_scenes([scene.pk])
     assert [label.ranking[0]["label"] for label in scene.labels.order_by("pk")] == ["house", "umbrella"]
+
+
+@pytest.mark.parametrize(("strokes", "rests"), [(200, False), (201, True)])
+def test_only_a_large_scene_edited_during_its_turn_sits_out(editor, monkeypatch, strokes, rests):
+    edit = editor()
+    edit.draw("a", [shapes.star()[0]] * (strokes - 1))
+    monkeypatch.setattr(broker, "push_labels", lambda _: edit.draw("b", shapes.cloud()))
+    with transaction.atomic():  # which stops the database's clock
+        labelling.label_waiting()
+        assert Scene.objects.filter(waiting_since__gt=TransactionNow()).exists() == rests
+    assert Scene.objects.get().waiting_since

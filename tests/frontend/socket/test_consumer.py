@@ -1,8 +1,10 @@
 import json
+import select
 import uuid
 
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
+from websockets.frames import Frame, Opcode
 
 from ink import limits
 from tests import shapes
@@ -153,19 +155,24 @@ def test_an_oversized_message_closes_the_socket_and_what_was_drawn_is_kept(pen):
     assert [s["id"] for s in pen.scene["strokes"]] == ["s1"]
 
 
-def test_a_flood_is_cut_off_while_others_go_on(owner, pen):
-    flood = Pen(owner)
-    with pytest.raises(ConnectionClosed) as closed:
-        for number in range(2 * limits.WAITING_MESSAGES):
-            flood.send(**flood.queue(stroke(f"s{number}")))
-        flood.hear("never")
-    assert closed.value.rcvd.code == 4429
-    pen.draw("b", shapes.sun(300))
-    assert best(pen.labelled())[-1] == "sun"
-    flood.connect()
-    stored = [s["id"] for s in flood.scene["strokes"]]
-    assert stored == [f"s{number}" for number in range(len(stored))]
-    flood.close()
+def test_a_flood_piles_up_at_its_sender_while_others_go_on(stack, owner, pen):
+    flood, web = Pen(owner), stack.process("web server")
+    frame = Frame(Opcode.TEXT, json.dumps({"type": "ping", "padding": "x" * 1000}).encode()).serialize(mask=True)
+    before = web.memory_info().rss
+    for _ in range(50_000):  # 200 MB, unless the server stops reading
+        if not select.select([], [flood.socket.socket], [], 1)[1]:
+            break
+        flood.socket.socket.sendall(frame * 4)
+    assert web.memory_info().rss - before < 50 * 2**20
+    pen.draw("a", shapes.sun())
+    assert best(pen.labelled()) == ["sun"]
+    flood.socket.close_socket()
+
+
+def test_a_backlog_sent_all_at_once_is_stored_in_order(pen):
+    for number in range(100):
+        pen.send(**pen.queue(stroke(f"s{number}", [(number, place) for place in range(200)])))
+    assert [pen.hear("ack", "refused", "retry")["revision"] for _ in range(100)] == list(range(1, 101))
 
 
 def test_a_socket_does_not_outlive_its_session(stack):
