@@ -166,7 +166,7 @@ export class Link {
         this.#answered(message);
         break;
       case "retry":
-        this.trouble = message.reason;
+        if (!this.#retry) this.trouble = message.reason; // the edits behind the first only say that it is missing
         this.#retry ||= setTimeout(() => {
           this.#retry = this.#sent = 0;
           this.#send();
