@@ -13,9 +13,10 @@ from itertools import count, cycle
 from pathlib import Path
 
 from benchmarks.baseline import median_ms
+from benchmarks.pages import shifted
 from benchmarks.stack import SKETCHWEB, Stack
 from ink.reading import read_scenes
-from ink.scene import Scene, SceneObject
+from ink.scene import Scene
 from ink.writing import scene_to_line
 
 
@@ -24,9 +25,8 @@ def write_file(path: Path, scenes: list[Scene], objects: int) -> int:
     written = 0
     with path.open("w") as file:
         for number, scene in zip(count(), cycle(scenes)):
-            moved = tuple(SceneObject(tuple(stroke + number for stroke in drawn.strokes)) for drawn in scene.objects)
-            file.write(scene_to_line(replace(scene, scene_id=str(number), objects=moved)))
-            written += len(moved)
+            file.write(scene_to_line(replace(shifted(scene, number), scene_id=str(number))))
+            written += len(scene.objects)
             if written >= objects:
                 break
     return written

@@ -40,22 +40,26 @@ _worker_alive: MutableMapping[None, bool] = TTLCache(maxsize=1, ttl=0.5)
 
 
 class SceneConsumer(AsyncWebsocketConsumer):
+    closed = False
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        self.scene_id: UUID = scope["url_route"]["kwargs"]["scene_id"]
+        guarding = asyncio.create_task(self.guard())
+        try:
+            await super().__call__(scope, receive, send)
+        finally:  # `disconnect` is skipped when the broker is down, or when Daphne cancels a consumer with a backlog
+            guarding.cancel()
+
     async def dispatch(self, message: dict[str, Any]) -> None:
         """Channels' own visits a shared thread for every message, to close connections that we mean to keep."""
         await getattr(self, message["type"].replace(".", "_"))(message)
 
     async def connect(self) -> None:
-        self.scene_id: UUID = self.scope["url_route"]["kwargs"]["scene_id"]
         self.revision = self.labelled = -1
         self.edited_at = self.next_turn = 0.0
-        self.closed = False
-        self.guarding = asyncio.create_task(self.guard())
         await self.accept()
         async with self.closing_on_failure():
             await self.open()
-
-    async def disconnect(self, code: int) -> None:
-        self.guarding.cancel()
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
         data = text_data or bytes_data or ""
