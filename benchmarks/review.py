@@ -24,10 +24,11 @@ from urllib.parse import urlencode
 import numpy as np
 import psutil
 
-from benchmarks.stack import SKETCHWEB, Stack
+from benchmarks.stack import Stack
 from ink.reading import read_scenes
 from ink.scene import Scene
 from ink.writing import scene_to_line
+from sketchweb.launcher.parts import SKETCHWEB
 
 REPEATS = 9
 MEBIBYTE = 2**20

@@ -5,7 +5,6 @@ import os
 import re
 import signal
 import subprocess
-import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -15,11 +14,10 @@ import django
 import psutil
 import psycopg2
 
-from sketchweb.launcher.parts import healthy
+from sketchweb.launcher.parts import SKETCHWEB, healthy
 from sketchweb.places import Places
 
 T = TypeVar("T")
-SKETCHWEB = [sys.executable, "-P", "-m", "sketchweb"]
 
 
 def wait_for(condition: Callable[[], T | None], seconds: float = 90) -> T:

@@ -24,6 +24,11 @@ REMEMBERED = 16_384  # drawings, at about 1.6 kB each
 Drawing = Sequence[Stroke]
 
 
+def chosen_file(path: str | os.PathLike[str] | None = None) -> Path:
+    """The model to use: this one, else the one that `SKETCHWEB_MODEL` names, else the shipped one."""
+    return Path(path or os.environ.get("SKETCHWEB_MODEL") or SHIPPED)
+
+
 class Model:
     """A trained network, safe to share among threads. It starts its runtime when it first looks at a drawing."""
 

@@ -1,7 +1,6 @@
 """Models and relation graphs, versioned in PostgreSQL by the digest of their files."""
 
 from functools import lru_cache
-from pathlib import Path
 
 from django.db import transaction
 from django.db.models import F, Q
@@ -27,9 +26,9 @@ def store(kind: str, data: bytes, *, activate: bool = False) -> Asset:
 
 
 @transaction.atomic
-def store_bundled(model_file: Path | None = None) -> None:
-    """Make the shipped files the defaults, which an activated one overrides."""
-    files = {Asset.Kind.MODEL: model_file or classifier.model.SHIPPED, Asset.Kind.GRAPH: relations.graph.SHIPPED}
+def store_bundled() -> None:
+    """Make the chosen model and the shipped graph the defaults, which an activated one overrides."""
+    files = {Asset.Kind.MODEL: classifier.model.chosen_file(), Asset.Kind.GRAPH: relations.graph.SHIPPED}
     digests = [store(kind, path.read_bytes()).digest for kind, path in files.items()]
     Asset.objects.update(bundled=Q(digest__in=digests))
 

@@ -1,6 +1,5 @@
 """The Python API: recognition in this process, with no server and no Django."""
 
-import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -108,7 +107,7 @@ def classify(
     """
     if top < 1:
         raise InputError(f"top: must be at least 1, not {top}")
-    model_file = Path(model or os.environ.get("SKETCHWEB_MODEL") or classifier.model.SHIPPED).resolve()
+    model_file = classifier.model.chosen_file(model).resolve()
     graph_file = Path(graph or relations.graph.SHIPPED).resolve()
     network = _load(Model, model_file, model_file.stat().st_mtime_ns)
     names = read_vocabulary(vocabulary) if isinstance(vocabulary, str | Path) else vocabulary

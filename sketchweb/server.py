@@ -24,9 +24,8 @@ class BoundedRequest(http_protocol.WebRequest):
 
     def handleContentChunk(self, data: bytes) -> None:
         self.received += len(data)
-        if (
-            self.received <= LONGEST_BODY
-        ):  # the rest is read and dropped: a browser shows no answer until it has sent all
+        # The rest is read and dropped: a browser shows no answer until it has sent all.
+        if self.received <= LONGEST_BODY:
             super().handleContentChunk(data)
 
     def process(self) -> None:

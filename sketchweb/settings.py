@@ -17,7 +17,6 @@ _PAGES = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent  # a
 SECRET_KEY = PLACES.secret()
 DATABASE_URL = os.environ.get("DATABASE_URL") or PLACES.database_url
 REDIS_URL = os.environ.get("REDIS_URL") or PLACES.redis_url
-MODEL_FILE = os.environ.get("SKETCHWEB_MODEL", "")
 PUBLIC_URL = os.environ.get("SKETCHWEB_PUBLIC_URL", "").rstrip("/")
 LISTEN_HOST = "127.0.0.1"  # `sketchweb web` sets it from --host
 

@@ -1,8 +1,5 @@
 """Brings the database up to this version of Sketchweb."""
 
-from pathlib import Path
-
-from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
@@ -20,6 +17,6 @@ def prepare() -> None:
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, skip_checks=True)
-        assets.store_bundled(Path(settings.MODEL_FILE) if settings.MODEL_FILE else None)
+        assets.store_bundled()
     finally:
         connection.close()  # which frees the lock

@@ -11,21 +11,17 @@ from ink.errors import InputError
 from sketchweb.launcher.supervisor import Service
 
 QUEUES = ("live", "background")
-_SKETCHWEB = [
-    sys.executable,
-    "-P",
-    "-m",
-    "sketchweb",
-]  # -P: a folder such as `scenes` where the user stands is not ours
+# -P: a folder such as `scenes` where the user stands is not ours.
+SKETCHWEB = [sys.executable, "-P", "-m", "sketchweb"]
 
 
 def web(host: str, port: int) -> Service:
-    return Service("web server", [*_SKETCHWEB, "web", "--host", host, "--port", str(port)])
+    return Service("web server", [*SKETCHWEB, "web", "--host", host, "--port", str(port)])
 
 
 def worker(queue: str) -> Service:
     # Labels are replaceable and a background task may take minutes, so neither worker is waited for.
-    return Service(f"{queue} worker", [*_SKETCHWEB, "worker", "--queue", queue], stop_signal=signal.SIGKILL)
+    return Service(f"{queue} worker", [*SKETCHWEB, "worker", "--queue", queue], stop_signal=signal.SIGKILL)
 
 
 def add_address_arguments(parser: ArgumentParser) -> None:

@@ -1,6 +1,5 @@
 """The options that choose a model, a graph and a vocabulary, for the commands that work without the server."""
 
-import os
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Mapping
 from pathlib import Path
@@ -41,9 +40,9 @@ def add_recogniser(parser: ArgumentParser) -> None:
 
 
 def model(options: Mapping[str, Any]) -> "Model":
-    from classifier.model import SHIPPED, Model
+    from classifier.model import Model, chosen_file
 
-    return Model.load(Path(options["model"] or os.environ.get("SKETCHWEB_MODEL") or SHIPPED))
+    return Model.load(chosen_file(options["model"]))
 
 
 def graph(options: Mapping[str, Any]) -> "Graph":

@@ -12,9 +12,10 @@ import platformdirs
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
-from benchmarks.stack import SKETCHWEB, Stack, wait_for
+from benchmarks.stack import Stack, wait_for
 from classifier.model import Model
 from sketchweb.launcher import parts, programs, servers
+from sketchweb.launcher.parts import SKETCHWEB
 from sketchweb.places import Places
 from tests.sockets import Pen, Visitor, stroke
 

@@ -8,7 +8,8 @@ import urllib.request
 import psutil
 import pytest
 
-from benchmarks.stack import SKETCHWEB, Stack
+from benchmarks.stack import Stack
+from sketchweb.launcher.parts import SKETCHWEB
 from tests import shapes
 from tests.sockets import Pen, Visitor
 
