@@ -14,11 +14,11 @@ from pathlib import Path
 
 from benchmarks.baseline import median_ms
 from benchmarks.pages import shifted
-from benchmarks.stack import Stack
 from ink.reading import read_scenes
 from ink.scene import Scene
 from ink.writing import scene_to_line
-from sketchweb.launcher.parts import SKETCHWEB
+from sketchweb.launcher.services import SKETCHWEB
+from tests.stack import Stack
 
 
 def write_file(path: Path, scenes: list[Scene], objects: int) -> int:

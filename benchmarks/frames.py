@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 from playwright.sync_api import Browser, Page, expect, sync_playwright
 
-from benchmarks.stack import Stack
+from tests.stack import Stack
 
 BUDGET_MS = 16
 STROKES_AN_OBJECT = 8

@@ -27,9 +27,9 @@ import psutil
 
 from benchmarks import crowd
 from benchmarks.crowd import Drawer
-from benchmarks.stack import Stack
 from ink.reading import read_scenes
 from ink.scene import SceneObject
+from tests.stack import Stack
 
 PROCESSES = ("live worker", "broker", "web server", "database")
 SECONDS_A_ROW = 5
@@ -55,8 +55,8 @@ def recruit(count: int, objects: Sequence[SceneObject], *, grouping: bool) -> li
 
     from frontend.system import owner
     from scenes import access, assets
-    from studies.joining import join
-    from studies.protocols import create_study
+    from studies.design.protocols import create_study
+    from studies.participation.enrolment import join
 
     categories = sorted({drawn.label for drawn in objects if drawn.label} | {*assets.default("model").categories})
     group = {"name": "free", "categories": categories, "fewest": 1, "most": 1}

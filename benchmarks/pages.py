@@ -9,10 +9,10 @@ from pathlib import Path
 from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
 
 from benchmarks.baseline import median_ms
-from benchmarks.stack import Stack
 from ink.reading import read_scenes
 from ink.scene import Scene, SceneObject
 from ink.writing import scene_to_line
+from tests.stack import Stack
 
 
 def shifted(scene: Scene, by: float) -> Scene:

@@ -24,11 +24,11 @@ from urllib.parse import urlencode
 import numpy as np
 import psutil
 
-from benchmarks.stack import Stack
 from ink.reading import read_scenes
 from ink.scene import Scene
 from ink.writing import scene_to_line
-from sketchweb.launcher.parts import SKETCHWEB
+from sketchweb.launcher.services import SKETCHWEB
+from tests.stack import Stack
 
 REPEATS = 9
 MEBIBYTE = 2**20

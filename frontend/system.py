@@ -13,7 +13,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from scenes import broker
+from scenes.live import broker
 
 LINK_LIFE = timedelta(days=1)
 _SALT = "owner's link"

@@ -11,11 +11,11 @@ import numpy as np
 from classifier.model import Model
 from ink.errors import InputError
 from ink.scene import Scene
+from recognition.evaluation.experiments import given, hidden
 from recognition.recogniser import Recogniser
-from recognition.trials import given, hidden
 from relations.context import ANYTHING, EXPECTED, TERMS, Context, combine
 from relations.graph import Graph
-from relations.view import Floats, Indices, View, log_softmax, softmax
+from relations.scene_arrays import Floats, Indices, View, log_softmax, softmax
 
 FEWEST_OBJECTS, MOST_OBJECTS = 100, 3_000
 FOLDS = 20  # at most; with fewer participants each is a fold

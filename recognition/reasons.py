@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from relations.view import Term
+from relations.scene_arrays import Term
 
 ATTRIBUTES = {
     "far": "far from",

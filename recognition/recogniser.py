@@ -17,7 +17,7 @@ from recognition.reasons import Reason, reason
 from relations.context import Context
 from relations.graph import Graph
 from relations.paper import Paper
-from relations.view import Floats, Method, Term, View, softmax
+from relations.scene_arrays import Floats, Method, Term, View, softmax
 
 SMALLEST_EFFECT = 0.05  # in log-odds: less is not worth a sentence
 

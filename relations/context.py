@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from relations.expectations import PLACES, TOGETHER, Expectations
 from relations.graph import Graph
+from relations.priors import PLACES, TOGETHER, Expectations
+from relations.scene_arrays import Floats, Indices, Term, View, log_softmax, softmax
 from relations.spatial import CELLS, cells, shapes
-from relations.view import Floats, Indices, Term, View, log_softmax, softmax
 
 TERMS = (
     *("network", "sureness"),  # the object's own ink

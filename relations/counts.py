@@ -8,8 +8,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from relations.scene_arrays import Indices
 from relations.spatial import ATTRIBUTES, CELLS, SHAPES, Boxes, attributes, cells, shapes
-from relations.view import Indices
 
 PAIRS_AT_ONCE = 200_000
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from relations.counts import Counts
 from relations.graph import RELATIONSHIPS, Graph, usual
+from relations.scene_arrays import Floats, Indices, Term, View, log_softmax, softmax
 from relations.spatial import ATTRIBUTES, Boxes, attributes
-from relations.view import Floats, Indices, Term, View, log_softmax, softmax
 
 FLOOR = 50  # images, in Eq. 1
 BONUS, PENALTY = 1.5, 0.5  # a and b, in Eq. 2

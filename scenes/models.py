@@ -64,7 +64,7 @@ class Scene(models.Model):
     max_objects = models.PositiveIntegerField(default=limits.OBJECTS_PER_SCENE)
     submitted_at = models.DateTimeField(null=True, blank=True, help_text="A submitted scene takes no more edits.")
 
-    # Kept by `scenes.edits`. The counts include erased and undone strokes.
+    # Kept by `scenes.editing.commit`. The counts include erased and undone strokes.
     revision = models.PositiveIntegerField(default=0)
     clients = models.JSONField(default=dict, blank=True, help_text="Each client's last edit and its refusals.")
     stroke_count = models.PositiveIntegerField(default=0)

@@ -25,7 +25,7 @@ from ink.scene import Scene
 from ink.writing import scene_to_line
 from recognition.batch import batches, rank_scenes
 from recognition.recogniser import Recogniser
-from scenes import broker, labelling, questions, sheets
+from scenes.live import broker, queries, snapshot, worker
 
 log = logging.getLogger(__name__)
 
@@ -58,9 +58,9 @@ def start_sweeping() -> None:
 @shared_task
 def label_waiting() -> None:
     try:
-        _warm_up(sheets.recogniser(None, None, "context", None))
+        _warm_up(snapshot.recogniser(None, None, "context", None))
         broker.answer_call()
-        if labelling.label_waiting():
+        if worker.label_waiting():
             call_worker()
     except (Error, InputError, *BROKER_ERRORS) as error:  # a server is down, or the first migration is under way
         log.warning("Labels are paused: %s", str(error).partition("\n")[0])
@@ -76,7 +76,7 @@ def _warm_up(recogniser: Recogniser) -> None:
 
 @shared_task(expires=10)
 def answer(scene_id: UUID, channel: str, question: dict[str, Any]) -> None:
-    broker.push_answer(channel, msgspec.json.encode(questions.answer(scene_id, question)).decode())
+    broker.push_answer(channel, msgspec.json.encode(queries.answer(scene_id, question)).decode())
 
 
 def classify(
@@ -91,7 +91,7 @@ def classify(
     for batch in batches(scenes, OBJECTS_A_TURN):
         if not broker.worker_alive():
             raise NoWorker("No worker is running.")
-        large = max(len(scene.objects) + len(scene.loose) for scene in batch) > sheets.STROKES_GROUPED_AT_ONCE
+        large = max(len(scene.objects) + len(scene.loose) for scene in batch) > snapshot.STROKES_GROUPED_AT_ONCE
         queue, patience = ("background", 120) if large else ("live", 30)
         arguments = ["".join(map(scene_to_line, batch)), method, vocabulary, top]
         try:
@@ -105,11 +105,11 @@ def classify(
 
 @shared_task(ignore_result=False, throws=(InputError,))
 def classify_lines(lines: str, method: str, vocabulary: list[str] | None, top: int) -> list[list[dict[str, Any]]]:
-    recogniser = sheets.recogniser(None, None, method, None if vocabulary is None else tuple(vocabulary))
+    recogniser = snapshot.recogniser(None, None, method, None if vocabulary is None else tuple(vocabulary))
     return [
         [
             {"object": number, "strokes": [int(place) for place in strokes], "label": drawn.label}
-            | labelling.ranked(ranking)
+            | worker.ranked(ranking)
             for number, (drawn, strokes, ranking) in enumerate(
                 zip(scene.objects, scene.stroke_numbers(), rankings, strict=True)
             )

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from sketchweb.notebook import InputError, Result, Results, classify, read
+    from sketchweb.python_api import InputError, Result, Results, classify, read
 
 __all__ = ["InputError", "Result", "Results", "classify", "read"]
 
@@ -15,7 +15,7 @@ __all__ = ["InputError", "Result", "Results", "classify", "read"]
 def __getattr__(name: str) -> Any:
     """Imports the recogniser on first use, since every command and server process imports this package."""
     if name in __all__:
-        return getattr(import_module("sketchweb.notebook"), name)
+        return getattr(import_module("sketchweb.python_api"), name)
     raise AttributeError(f"module 'sketchweb' has no attribute {name!r}")
 
 

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import dj_database_url
 
 from ink import limits
-from sketchweb.places import Places
+from sketchweb.paths import Places
 
 PLACES = Places.from_environment()
 _PACKAGE = Path(__file__).resolve().parent

@@ -13,13 +13,14 @@ from ink import limits
 from ink.errors import InputError
 from ink.scene import Scene
 from recognition.grouping import group_scene
-from scenes import assets, labelling, models, store
-from studies import measures, review
+from scenes import assets, models, store
+from scenes.live import worker
 from studies.access import find_study
+from studies.design.protocols import create_study
 from studies.models import Entry, Participant, Split, Study
-from studies.protocols import create_study
-from studies.records import BATCH, scenes_of
-from studies.splits import split_of
+from studies.participation.splits import split_of
+from studies.review import decisions, quality
+from studies.submissions import BATCH, scenes_of
 
 IMPORT_LOCK = 0x494D50
 
@@ -47,7 +48,7 @@ def import_scenes(scenes: Iterable[Scene], name: str, user: User, *, accept: boo
         new, names = importer.sort_out(batch)
         importer.add(new)
         if accept:
-            review.accept_all(outcome.study.entries.filter(name__in=names), user)
+            decisions.accept_all(outcome.study.entries.filter(name__in=names), user)
     with connection.cursor() as cursor:  # the first pages would otherwise be planned for a table still thought empty
         cursor.execute(f"ANALYZE (SKIP_LOCKED) {Entry._meta.db_table}, {Participant._meta.db_table}")
     return outcome
@@ -58,15 +59,15 @@ def rank_imported(study: Study, progress: Callable[[list], Iterable] = iter) -> 
     waiting = models.Label.objects.filter(scene__entry__study=study, how="import", ranking__isnull=True)
     keys = iter(progress(list(waiting.order_by("scene").values_list("scene", flat=True).distinct())))
     while batch := list(islice(keys, BATCH // 4)):
-        labelling.label_scenes(batch)
-    measures.weigh(study)
+        worker.label_scenes(batch)
+    quality.weigh(study)
 
 
 class _Importer:
     def __init__(self, outcome: Outcome) -> None:
         self.study, self.counts = outcome.study, outcome.counts
         self.protocol = self.study.protocol()
-        self.originals = measures.Originals(self.study)
+        self.originals = quality.Originals(self.study)
         self.people = {person.pseudonym: person for person in self.study.participants.all()}
         self.split_people = sum(bool(person.split) for person in self.people.values())
         self.in_group = Counter(self.study.entries.values_list("participant__pseudonym", "group"))
@@ -101,7 +102,7 @@ class _Importer:
             ids.append(scene.scene_id)
             if same:
                 self.counts["repeated"] += 1
-                self.counts["relabelled"] += measures.labels_in(same) != measures.labels_in(scene)
+                self.counts["relabelled"] += quality.labels_in(same) != quality.labels_in(scene)
             else:
                 self.counts["renamed"] += renamed
                 present[scene.scene_id] = scene
@@ -141,7 +142,7 @@ class _Importer:
             split=scene.split if scene.split in Split else split_of(self.in_group[place], self.study.seed, *place),
         )
         self.in_group[place] += 1
-        measures.measure(entry, scene)
+        quality.measure(entry, scene)
         return entry
 
     def _person(self, scene: Scene) -> Participant:

@@ -205,7 +205,7 @@ class Entry(models.Model):
     reason = models.CharField(max_length=limits.NAME_LENGTH, blank=True)
     corrections = models.JSONField(default=dict, blank=True, help_text="The reviewer's label, by object.")
 
-    # Measured once the scene is submitted; see `studies.measures`.
+    # Measured once the scene is submitted; see `studies.review.quality`.
     submitted_at = models.DateTimeField(null=True, blank=True)
     labels = ArrayField(models.CharField(max_length=limits.LABEL_LENGTH), default=list, blank=True)
     seconds = models.FloatField(null=True, blank=True, help_text="From the first point to the last.")

@@ -4,13 +4,13 @@ from celery import shared_task
 
 from ink.errors import InputError
 from scenes.tasks import BROKER_ERRORS
-from studies import jobs
+from studies.jobs import runner
 from studies.models import Job
 
 
 @shared_task
 def run_job(key: int) -> None:
-    jobs.run(key)
+    runner.run(key)
 
 
 def send(job: Job) -> None:

@@ -16,8 +16,8 @@ from hypothesis import settings as hypothesis_settings
 from playwright.sync_api import expect, sync_playwright
 
 import sketchweb.celery  # noqa: F401
-from benchmarks.stack import Stack
 from sketchweb.launcher import servers
+from tests.stack import Stack
 
 AXE = Path(__file__).parents[1] / "node_modules/axe-core/axe.min.js"
 

@@ -11,12 +11,13 @@ import pytest
 from django.contrib.auth.models import User
 from django.utils import timezone
 
-from scenes import edits
-from scenes.changes import Changes
+from scenes.editing import commit
+from scenes.editing.changes import Changes
 from scenes.models import Scene
-from studies import joining, measures, progress
+from studies.design.protocols import create_study
 from studies.models import Participant
-from studies.protocols import create_study
+from studies.participation import enrolment, flow
+from studies.review import quality
 from tests.shapes import SHAPES
 
 GROUPS = [
@@ -46,7 +47,7 @@ def prompted_study(owner, categories, *, quota, each):
 
 
 def edit(scene, *changes):
-    return edits.commit([edits.Edit(scene.pk, secrets.token_hex(4), 1, msgspec.convert(changes, Changes))])[0]
+    return commit.commit([commit.Edit(scene.pk, secrets.token_hex(4), 1, msgspec.convert(changes, Changes))])[0]
 
 
 def drawing(*labels, wobble=0, pace=1500):
@@ -72,15 +73,15 @@ def submit(scene, *labels, **manner):
 
 def do_scene(person, *labels, **manner):
     submit(person.scene, *labels, **manner)
-    return progress.carry_on(fresh(person))
+    return flow.carry_on(fresh(person))
 
 
 def complete(study, recruitment=None, **manner):
     """One participant who draws the fewest scenes allowed."""
-    person = joining.join(study, recruitment)
+    person = enrolment.join(study, recruitment)
     while person.status == "active":
-        person = do_scene(person, **manner) if person.scene else progress.choose(person, person.position, another=False)
-    measures.settle(study)
+        person = do_scene(person, **manner) if person.scene else flow.choose(person, person.position, another=False)
+    quality.settle(study)
     return person
 
 

@@ -15,10 +15,11 @@ from ink import limits
 from ink.writing import scene_to_line
 from scenes import store
 from scenes.models import Scene
-from studies import measures, records
+from studies import submissions
 from studies.access import studies_for
 from studies.export import asynchronously, zip_apart
 from studies.models import Entry, Study
+from studies.review import quality
 
 router = Router()
 
@@ -34,7 +35,7 @@ class Pages(LimitOffsetPagination):
 
 def _study(request: Request, slug: str) -> Study:
     study = get_object_or_404(studies_for(request.auth), slug=slug)
-    measures.settle(study)
+    quality.settle(study)
     return study
 
 
@@ -61,8 +62,8 @@ def list_study_scenes(request: Request, slug: Text, filters: Query[Filters]) -> 
 )
 def study_scene(request: Request, slug: Text, scene_id: Text) -> HttpResponse:
     """With its ink, and its labels after review."""
-    submitted = records.with_details(_study(request, slug).entries.exclude(submitted_at=None))
-    (record,) = records.records([get_object_or_404(submitted, name=scene_id)])
+    submitted = submissions.with_details(_study(request, slug).entries.exclude(submitted_at=None))
+    (record,) = submissions.records([get_object_or_404(submitted, name=scene_id)])
     return HttpResponse(scene_to_line(record.scene), "application/json")
 
 

@@ -7,7 +7,7 @@ from uuid import UUID
 from ninja import Field, Schema
 
 from ink.names import normalise
-from studies.selection import Selection
+from studies.review.selection import Selection
 
 Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]  # PostgreSQL cannot compare a NUL
 Strokes = list[list[list[float]]]

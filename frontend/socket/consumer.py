@@ -25,8 +25,9 @@ from django.http import HttpRequest
 from frontend.socket import database, messages
 from ink import limits
 from ink.errors import InputError
-from scenes import access, broker, predictions, store, tasks
-from scenes.edits import Edit
+from scenes import access, store, tasks
+from scenes.editing.commit import Edit
+from scenes.live import broker, predictions
 from scenes.models import Scene
 
 log = logging.getLogger(__name__)
@@ -134,7 +135,7 @@ class SceneConsumer(AsyncWebsocketConsumer):
                 await self.ask(msgspec.to_builtins(message))
 
     async def edit(self, edit: Edit) -> None:
-        outcome = await database.commit(edit)
+        outcome = await database.save(edit)
         if outcome.type == "gone":
             raise Scene.DoesNotExist
         if outcome.revision is not None:

@@ -11,8 +11,9 @@ from typing import TypeVar
 
 from django.db import InterfaceError, OperationalError, connection
 
-from scenes import edits, tasks
-from scenes.edits import Edit, Outcome
+from scenes import tasks
+from scenes.editing import commit
+from scenes.editing.commit import Edit, Outcome
 
 SECONDS_BETWEEN_COMMITS = 0.015
 """A lone edit is committed at once. In a crowd, edits share a transaction and a call to the worker."""
@@ -35,7 +36,7 @@ def _reconnecting(work: Callable[[], T]) -> T:
         return work()
 
 
-def commit(edit: Edit) -> asyncio.Future[Outcome]:
+def save(edit: Edit) -> asyncio.Future[Outcome]:
     outcome = asyncio.get_running_loop().create_future()
     _writer().put((edit, outcome))
     return outcome
@@ -55,12 +56,12 @@ def warm_up() -> None:
 
 
 def _write(waiting: queue.SimpleQueue[_Waiting]) -> None:
-    edits.commit([])
+    commit.commit([])
     while True:
         batch = [waiting.get()]
         began = time.monotonic()
         batch += [waiting.get() for _ in range(waiting.qsize())]
-        outcomes = edits.commit([edit for edit, _ in batch])
+        outcomes = commit.commit([edit for edit, _ in batch])
         _caller.submit(tasks.call_worker)  # a broker that hangs must not hold up the next commit
         batch[0][1].get_loop().call_soon_threadsafe(_deliver, batch, outcomes)
         time.sleep(max(0, began + SECONDS_BETWEEN_COMMITS - time.monotonic()))

@@ -7,8 +7,8 @@ import msgspec
 from msgspec import Meta, Struct
 
 from ink.errors import InputError
-from scenes.changes import Changes, Key, Name, Number
-from scenes.edits import Edit
+from scenes.editing.changes import Changes, Key, Name, Number
+from scenes.editing.commit import Edit
 
 
 class _Edit(Struct, tag="edit"):

@@ -16,9 +16,9 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
-from studies import measures
 from studies.access import studies_for
 from studies.models import Study
+from studies.review import quality
 
 View = Callable[..., HttpResponseBase]
 READ, WRITE = ("GET", "HEAD"), ("POST",)
@@ -34,7 +34,7 @@ def study_view(methods: tuple[str, ...] = READ) -> Callable[[View], View]:
         @wraps(view)
         def checked(request: HttpRequest, slug: str, **arguments: Any) -> HttpResponseBase:
             study = get_object_or_404(studies_for(request.user), slug=slug)
-            measures.settle(study)
+            quality.settle(study)
             return view(request, study, **arguments)
 
         return checked

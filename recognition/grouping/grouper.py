@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from classifier.model import Model
 from ink.scene import Box, Scene, SceneObject, Stroke
-from recognition.grouping import cuts
+from recognition.grouping import segmentation
+from recognition.grouping.objectness import doubtful, wholeness
 from recognition.grouping.runtime import runtime
-from recognition.grouping.wholeness import doubtful, wholeness
 
 NEW = -1
 WINDOW = 48  # strokes in a row that the network sees at most
@@ -71,15 +71,17 @@ class _Grouping:
 
         runs, same = runtime()(strokes)
         loyalty = LOYALTY * np.outer(shown != NEW, shown != NEW) * np.where(shown[:, None] == shown, 1, -1)
-        evidence = cuts.pause_evidence(strokes, np.diff(window, prepend=-2) == 1) - np.r_[0, loyalty.diagonal(1)]
-        alone = cuts.remote(strokes)
-        evidence += cuts.DECISIVE * (alone | np.roll(alone, 1))
-        same = same + loyalty - cuts.DECISIVE * (alone[:, None] | alone)
-        scores = np.where(cuts.permitted(owners), runs + evidence[:, None], cuts.IMPOSSIBLE)
-        if asked := doubtful(cuts.chances(scores), LOOKS + end - first):
+        evidence = (
+            segmentation.pause_evidence(strokes, np.diff(window, prepend=-2) == 1) - np.r_[0, loyalty.diagonal(1)]
+        )
+        alone = segmentation.remote(strokes)
+        evidence += segmentation.DECISIVE * (alone | np.roll(alone, 1))
+        same = same + loyalty - segmentation.DECISIVE * (alone[:, None] | alone)
+        scores = np.where(segmentation.permitted(owners), runs + evidence[:, None], segmentation.IMPOSSIBLE)
+        if asked := doubtful(segmentation.chances(scores), LOOKS + end - first):
             drawings = [strokes[i : j + 1] for i, j in asked]
             scores[tuple(np.transpose(asked))] += wholeness(self.model, runtime().wholeness, drawings)
-        found = cuts.best_runs(scores)
+        found = segmentation.best_runs(scores)
         for run in found:
             owners[run] = owners[run].max()
         for run in found:

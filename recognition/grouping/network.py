@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from recognition.grouping.geometry import PAIR_FEATURES, STROKE_FEATURES
+from recognition.grouping.features import PAIR_FEATURES, STROKE_FEATURES
 
 STROKE, PAIR, HEADS, ROUNDS = 96, 32, 4, 4
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ink.errors import InputError
 from ink.scene import Stroke
-from recognition.grouping.geometry import describe
+from recognition.grouping.features import describe
 
 SHIPPED = Path(__file__).with_name("grouping.onnx")
 FORMAT = "1"

@@ -18,8 +18,8 @@ from tqdm import tqdm
 
 from classifier.model import Model
 from ink.scene import Scene, Stroke
-from recognition.grouping import cuts, wholeness
-from recognition.grouping.geometry import PAIR_FEATURES, STROKE_FEATURES, Description, describe
+from recognition.grouping import objectness, segmentation
+from recognition.grouping.features import PAIR_FEATURES, STROKE_FEATURES, Description, describe
 from recognition.grouping.network import STROKE, Network
 from recognition.grouping.practice import Practice, go_back
 from recognition.grouping.runtime import FORMAT, Opinion, Runtime, runtime
@@ -134,15 +134,15 @@ def _fit_wholeness(practice: Practice, network: Runtime, model: Model, questions
             scene = Scene("", tuple(practice.scene()))
             strokes = [stroke for drawn in scene.objects for stroke in drawn.strokes][:LONGEST]
             true = {(numbers[0], min(numbers[-1], len(strokes) - 1)) for numbers in scene.stroke_numbers()}
-            chances = cuts.chances(network(strokes).runs.astype(np.float64))
-            runs = wholeness.doubtful(chances, LONGEST)
-            rows += list(wholeness.terms(model, [strokes[i : j + 1] for i, j in runs]))
+            chances = segmentation.chances(network(strokes).runs.astype(np.float64))
+            runs = objectness.doubtful(chances, LONGEST)
+            rows += list(objectness.terms(model, [strokes[i : j + 1] for i, j in runs]))
             odds += [logit(chances[run]) for run in runs]
             truths += [run in true for run in runs]
             progress.update(len(runs))
             if len(rows) >= questions:
                 break
-    names = wholeness.term_names(model)
+    names = objectness.term_names(model)
     terms, offsets, whole = np.reshape(rows, (-1, len(names))), np.array(odds), np.array(truths)
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:

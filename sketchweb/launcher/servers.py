@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 from ink.errors import InputError
 from sketchweb.launcher import programs
 from sketchweb.launcher.supervisor import Service, Supervisor
-from sketchweb.places import Places
+from sketchweb.paths import Places
 
 
 @contextmanager

@@ -12,12 +12,12 @@ from ink import tables, writing
 from ink.scene import Scene
 from ink.tables import Column
 from scenes.models import Label
-from studies import measures
+from studies.design.protocols import rules_of
 from studies.export import rows
 from studies.models import Participant, Protocol, Study
-from studies.protocols import rules_of
-from studies.records import Record, batches
-from studies.selection import Selection
+from studies.review import quality
+from studies.review.selection import Selection
+from studies.submissions import Record, batches
 
 Piece = tuple[str, bytes]
 """A file's name, and its next bytes. The pieces of different files come mixed."""
@@ -34,7 +34,7 @@ class Export:
     """Iterate over it once for its pieces. `counts` are the selection's: what it holds and what it leaves out."""
 
     def __init__(self, study: Study, selection: Selection | None = None, pictures: Collection[str] = ()) -> None:
-        measures.settle(study)
+        quality.settle(study)
         self.study, self.selection, self.pictures = study, selection or Selection(), sorted(set(pictures))
         self.counts = self.selection.counts(study)
         self.protocols = {p.pk: p for p in study.protocols.select_related("model", "graph").order_by("version")}

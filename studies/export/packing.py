@@ -18,7 +18,7 @@ from ink.errors import InputError
 from ink.tables import POINTS
 from studies.export.contents import CHECKSUMS, PICTURES, Piece
 from studies.models import Study
-from studies.selection import Selection
+from studies.review.selection import Selection
 
 CHUNK = 2**20
 

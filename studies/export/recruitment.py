@@ -3,8 +3,8 @@
 from django.db.models import Count, F, Q, QuerySet
 
 from ink.tables import Column, Table
-from studies.joining import RECRUITMENT_PARAMETERS
 from studies.models import Participant, Study
+from studies.participation.enrolment import RECRUITMENT_PARAMETERS
 
 RECRUITMENT = Table(
     "recruitment.csv",

@@ -10,8 +10,8 @@ from ink import tables
 from ink.tables import Column, Table
 from scenes import points
 from scenes.models import Label
-from studies.measures import HURRIED_SECONDS_AN_OBJECT
-from studies.records import Record
+from studies.review.quality import HURRIED_SECONDS_AN_OBJECT
+from studies.submissions import Record
 
 Row = dict[str, Any]
 

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.stack import Stack, wait_for
 from ink import limits
 from tests.browser import drawing
 from tests.browser.drawing import Network, drag, draw, names, saved, stored, wait_for_ink
+from tests.stack import Stack, wait_for
 
 
 @pytest.fixture

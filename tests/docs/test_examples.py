@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 from django.core.management import call_command, get_commands, load_command_class
 
-from benchmarks.stack import Stack
 from tests.docs import stand_ins
 from tests.docs.examples import FILES, PAGES, ROOT, blocks
 from tests.ink.samples import read
+from tests.stack import Stack
 
 # These would install, start or replace what the tests run on, or are benchmarks. Their names are still checked below.
 NOT_RUN = re.compile(r"(\w+=\S+ )*(make|git|cd|pip|python benchmarks|sketchweb (up|web|worker|restore))\b")

@@ -10,13 +10,13 @@ from scipy.optimize import approx_fprime
 from classifier.model import Model
 from ink.errors import InputError
 from ink.scene import Scene, SceneObject
-from recognition import figures
-from recognition.evaluation import Evaluation, Scored, evaluate
+from recognition.evaluation import tables
+from recognition.evaluation.experiments import INCREMENTAL, JOINT, RANDOM_ORDER, Outcome
+from recognition.evaluation.report import write_report
+from recognition.evaluation.run import Evaluation, Scored, evaluate
+from recognition.evaluation.summary import as_text, notes
 from recognition.fitting import fit_graph, held_out_recognisers, surprise
 from recognition.recogniser import Guess, Recogniser
-from recognition.report import write_report
-from recognition.summary import as_text, notes
-from recognition.trials import INCREMENTAL, JOINT, RANDOM_ORDER, Outcome
 from relations.context import TERMS
 from relations.graph import Graph
 from tests.shapes import scene
@@ -46,7 +46,7 @@ def rows(table):
 
 
 def test_table_1_gives_every_method_by_scene_type(evaluation):
-    table = rows(figures.by_scene_type(evaluation))
+    table = rows(tables.by_scene_type(evaluation))
     assert {name: row["objects"] for name, row in table.items()} == {"home": 3, "street": 5, "All": 8}
     for column in ("network", "default: incremental", "default: random order", "default: co-classification"):
         assert [table[name][column] for name in ("home", "street", "All")] == [100, 80, 87.5]
@@ -108,17 +108,15 @@ def test_statistics_match_a_case_worked_by_hand(evaluation):
             Outcome(float(hit), 1 if hit else 3, Guess("house" if hit else "barn", 0.8)) for hit in hits
         ]
 
-    assert list(rows(figures.mended(made))["default: incremental"].values())[1:] == pytest.approx(
+    assert list(rows(tables.mended(made))["default: incremental"].values())[1:] == pytest.approx(
         [5, 500 / 6, 1, 100 / 6]
     )
-    assert figures.top_k(made).column("network")[:3] == [50, 50, 100]
-    assert rows(figures.calibration(made))["network"]["ECE"] == pytest.approx(0.3)
-    assert figures.confusions(made).rows == [["house", "barn", 2, 2, 6, 6]]
-    assert rows(figures.intervals(made))["network"]["low"] == 0
-    assert rows(figures.intervals(made))["default: incremental"]["low"] == pytest.approx(
-        250 / 3 - 4.3027 * 25 / 3, 1e-4
-    )
-    tests = {(row[0], row[1]): row[3:] for row in figures.t_tests(made).rows}
+    assert tables.top_k(made).column("network")[:3] == [50, 50, 100]
+    assert rows(tables.calibration(made))["network"]["ECE"] == pytest.approx(0.3)
+    assert tables.confusions(made).rows == [["house", "barn", 2, 2, 6, 6]]
+    assert rows(tables.intervals(made))["network"]["low"] == 0
+    assert rows(tables.intervals(made))["default: incremental"]["low"] == pytest.approx(250 / 3 - 4.3027 * 25 / 3, 1e-4)
+    tests = {(row[0], row[1]): row[3:] for row in tables.t_tests(made).rows}
     expected = stats.ttest_rel([75, 100, 75], [50, 25, 75], alternative="greater")
     assert tests["default: incremental", "network"][-2:] == pytest.approx([expected.statistic, expected.pvalue])
     assert tests["paper: incremental", "network"] == [0, None, None, None, None]

@@ -10,7 +10,7 @@ from ink.errors import InputError
 from ink.scene import Box, Scene, SceneObject
 from recognition.recogniser import METHODS, Recogniser
 from relations.graph import Graph
-from relations.view import View
+from relations.scene_arrays import View
 from tests.shapes import SHAPES, cloud, house, puff, scene, star, tree
 
 MODEL, GRAPH = Model.load(threads=1), Graph.load()

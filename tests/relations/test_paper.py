@@ -16,8 +16,8 @@ from hypothesis import strategies as st
 from relations.building import Inputs, build
 from relations.graph import Graph
 from relations.paper import BITS, Assignments, Edges, Paper, related_categories
+from relations.scene_arrays import View, softmax
 from relations.spatial import ATTRIBUTES, attributes
-from relations.view import View, softmax
 from tests.relations.photos import box, coco, visual_genome
 
 CATEGORIES = ("cat", "cup", "hat", "person", "table")

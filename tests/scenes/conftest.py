@@ -1,8 +1,9 @@
 import msgspec
 import pytest
 
-from scenes import edits, sheets
-from scenes.changes import Changes
+from scenes.editing import commit
+from scenes.editing.changes import Changes
+from scenes.live import snapshot
 from scenes.models import Scene
 from tests.sockets import stroke
 
@@ -15,10 +16,10 @@ class Editor:
 
     def next(self, *changes):
         self.seq += 1
-        return edits.Edit(self.scene.pk, "c", self.seq, msgspec.convert(changes, Changes))
+        return commit.Edit(self.scene.pk, "c", self.seq, msgspec.convert(changes, Changes))
 
     def __call__(self, *changes):
-        [outcome] = edits.commit([self.next(*changes)])
+        [outcome] = commit.commit([self.next(*changes)])
         self.scene.refresh_from_db()
         return outcome
 
@@ -30,5 +31,5 @@ class Editor:
 
 @pytest.fixture
 def editor(committing_db):
-    sheets.default_digest.cache_clear()
+    snapshot.default_digest.cache_clear()
     return Editor

@@ -4,7 +4,8 @@ import pytest
 from django.db import connection
 
 from ink import limits
-from scenes import edits, points, store
+from scenes import points, store
+from scenes.editing import commit
 from tests import shapes
 from tests.sockets import stroke
 
@@ -22,7 +23,7 @@ def test_edits_repeated_and_out_of_order_are_applied_once_and_in_order(editor, s
     answered = set()
     while len(answered) < len(planned):
         batch = chance.choices(planned, k=6)
-        outcomes = zip(batch, edits.commit(batch), strict=True)
+        outcomes = zip(batch, commit.commit(batch), strict=True)
         answered |= {(edit.scene_id, edit.seq) for edit, outcome in outcomes if outcome.type == "ack"}
     assert [keys(edit.scene) for edit in editors] == [[f"s{number}" for number in range(8)]] * 2
 
@@ -30,7 +31,7 @@ def test_edits_repeated_and_out_of_order_are_applied_once_and_in_order(editor, s
 def test_a_refused_edit_leaves_nothing_and_stays_refused(editor):
     edit = editor()
     bad = edit.next(stroke("s1"), {"op": "state", "strokes": ["s9"], "state": "erased"})
-    first, good, again = edits.commit([bad, edit.next(stroke("s2")), bad])
+    first, good, again = commit.commit([bad, edit.next(stroke("s2")), bad])
     assert (first.type, good.type, again.type) == ("refused", "ack", "refused")
     assert first.reason == again.reason == "The scene has no stroke called s9."
     edit.scene.refresh_from_db()
@@ -40,7 +41,7 @@ def test_a_refused_edit_leaves_nothing_and_stays_refused(editor):
 def test_a_repeated_stroke_id_does_not_harm_the_rest_of_the_batch(editor):
     one, other = editor(), editor()
     one(stroke("s1"))
-    outcomes = edits.commit([one.next(stroke("s1")), other.next(stroke("s1"))])
+    outcomes = commit.commit([one.next(stroke("s1")), other.next(stroke("s1"))])
     assert [outcome.type for outcome in outcomes] == ["refused", "ack"]
     assert keys(one.scene) == keys(other.scene) == ["s1"]
 
@@ -101,15 +102,15 @@ def test_a_full_disk_acknowledges_nothing(editor):
             CREATE CONSTRAINT TRIGGER no_room AFTER INSERT ON scenes_stroke INITIALLY DEFERRED
             FOR EACH ROW EXECUTE FUNCTION no_room()""")
     try:
-        assert edits.commit([pending]) == [edits.Outcome("retry", reason="The server's disk is full.")]
+        assert commit.commit([pending]) == [commit.Outcome("retry", reason="The server's disk is full.")]
     finally:
         connection.cursor().execute("DROP FUNCTION no_room CASCADE")
     assert keys(edit.scene) == []
-    assert edits.commit([pending]) == [edits.Outcome("ack", 1)]
+    assert commit.commit([pending]) == [commit.Outcome("ack", 1)]
 
 
 def test_an_edit_to_a_deleted_scene_is_told_so(editor):
     edit = editor()
     pending = edit.next(stroke("s1"))
     edit.scene.delete()
-    assert edits.commit([pending]) == [edits.Outcome("gone")]
+    assert commit.commit([pending]) == [commit.Outcome("gone")]

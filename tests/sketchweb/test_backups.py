@@ -1,8 +1,8 @@
 import stat
 
-from benchmarks.stack import Stack
 from tests import shapes
 from tests.sockets import Pen, Visitor
+from tests.stack import Stack
 
 
 def test_an_installation_comes_back_whole_elsewhere(tmp_path):

@@ -12,19 +12,19 @@ import platformdirs
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
-from benchmarks.stack import Stack, wait_for
 from classifier.model import Model
-from sketchweb.launcher import parts, programs, servers
-from sketchweb.launcher.parts import SKETCHWEB
-from sketchweb.places import Places
+from sketchweb.launcher import programs, servers, services
+from sketchweb.launcher.services import SKETCHWEB
+from sketchweb.paths import Places
 from tests.sockets import Pen, Visitor, stroke
+from tests.stack import Stack, wait_for
 
 CONFIGURATION = Path(__file__).parents[2] / "docs/deploy/nginx.conf"
 
 
 class Site:
     def __init__(self, folder, shared):
-        self.folder, self.processes, self.ports = folder, [], [parts.free_port() for _ in range(3)]
+        self.folder, self.processes, self.ports = folder, [], [services.free_port() for _ in range(3)]
         self.url = f"https://localhost:{self.ports[0]}"
         self.settings = {
             "DATABASE_URL": shared.database_url,
@@ -67,7 +67,7 @@ def site(tmp_path_factory):
             site.webs = [site.start(*SKETCHWEB, "web", "--port", str(port)) for port in site.ports[1:]]
             site.workers = [site.start(*SKETCHWEB, "worker", "--queue", "live") for _ in range(2)]
             site.start_nginx()
-            wait_for(lambda: all(parts.healthy(f"127.0.0.1:{port}") for port in site.ports[1:]))
+            wait_for(lambda: all(services.healthy(f"127.0.0.1:{port}") for port in site.ports[1:]))
             site.owner = Visitor(site.url, site.tools.run("link").stdout.strip(), site.tls)
             yield site
         finally:

@@ -8,8 +8,8 @@ import pytest
 from websockets.exceptions import ConnectionClosed
 from websockets.frames import Frame, Opcode
 
-from benchmarks.stack import Stack, wait_for
 from tests.sockets import Pen, Visitor, stroke
+from tests.stack import Stack, wait_for
 
 
 @pytest.fixture(scope="module")

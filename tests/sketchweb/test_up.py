@@ -8,10 +8,10 @@ import urllib.request
 import psutil
 import pytest
 
-from benchmarks.stack import Stack
-from sketchweb.launcher.parts import SKETCHWEB
+from sketchweb.launcher.services import SKETCHWEB
 from tests import shapes
 from tests.sockets import Pen, Visitor
+from tests.stack import Stack
 
 
 def alive(processes):

@@ -3,10 +3,10 @@ import sys
 import zipfile
 from pathlib import Path
 
-from benchmarks.stack import Stack
 from ink.writing import scene_to_line
 from tests import shapes
 from tests.sockets import Pen, Visitor
+from tests.stack import Stack
 
 
 def test_a_wheel_runs_the_main_job_from_any_folder(tmp_path):

@@ -12,21 +12,23 @@ from ink.errors import InputError
 from ink.reading import read_scenes, read_upload
 from ink.scene import SceneObject
 from ink.writing import scene_to_line
-from scenes.labelling import label_scenes
-from studies import joining, progress, protocols, review
+from scenes.live.worker import label_scenes
+from studies.design import protocols
 from studies.export import Export, as_zip, recruitment_csv, write_folder
 from studies.importing import import_scenes
-from studies.selection import Selection
+from studies.participation import enrolment, flow
+from studies.review import decisions
+from studies.review.selection import Selection
 from tests import shapes
 from tests.lab import complete, do_scene, drawing, edit, files_of, small_study, table, unzipped
 
 
 def test_by_default_it_holds_what_is_submitted_and_not_discarded_and_counts_the_rest(study, owner):
     kept, dropped, gone = complete(study), complete(study), complete(study)
-    review.discard(kept.entries.latest("pk"), owner, "Not real")
-    review.exclude(dropped, owner, "Careless")
-    joining.withdraw(gone)
-    joining.join(study)
+    decisions.discard(kept.entries.latest("pk"), owner, "Not real")
+    decisions.exclude(dropped, owner, "Careless")
+    enrolment.withdraw(gone)
+    enrolment.join(study)
     files = files_of(Export(study))
     assert table(files, "scenes.csv")[["participant", "scene_type"]].values.tolist() == [[kept.pseudonym, "outside"]]
     assert table(files, "participants.csv")[["participant", "scenes"]].values.tolist() == [[kept.pseudonym, 1]]
@@ -38,7 +40,7 @@ def test_by_default_it_holds_what_is_submitted_and_not_discarded_and_counts_the_
 
 
 def test_it_keeps_erased_strokes_every_choice_of_label_and_what_the_model_said(study, owner):
-    person = joining.join(study)
+    person = enrolment.join(study)
     changes = drawing("house", "tree")
     slip = changes[0] | {"id": "slip", "object": "o9"}
     edit(person.scene, *changes, slip, {"op": "state", "strokes": ["slip"], "state": "undone"})
@@ -46,7 +48,7 @@ def test_it_keeps_erased_strokes_every_choice_of_label_and_what_the_model_said(s
     edit(person.scene, {"op": "move", "strokes": ["s0"], "dx": -100, "dy": 0}, {"op": "submit"})
     label_scenes([person.scene_id])
     Export(study)
-    review.relabel(study.entries.get(), owner, "o1", "tree")
+    decisions.relabel(study.entries.get(), owner, "o1", "tree")
     files = files_of(Export(study))
     second = table(files, "objects.csv").iloc[1]
     assert second[["label", "participant_label", "model_label", "how", "ranking_shown"]].tolist() == [
@@ -73,8 +75,8 @@ def test_it_keeps_erased_strokes_every_choice_of_label_and_what_the_model_said(s
 
 
 def test_it_can_be_published_as_it_is(study):
-    [invited] = joining.invite(study, ["ada@example.org"])
-    person = do_scene(joining.join(study, {"PROLIFIC_PID": "5fa1e", "SESSION_ID": "sess1on"}, invited=invited))
+    [invited] = enrolment.invite(study, ["ada@example.org"])
+    person = do_scene(enrolment.join(study, {"PROLIFIC_PID": "5fa1e", "SESSION_ID": "sess1on"}, invited=invited))
     everything = b"".join(files_of(Export(study)).values()).decode()
     private = ["5fa1e", "sess1on", "ada@example.org"]
     assert person.pseudonym in everything
@@ -86,7 +88,7 @@ def test_the_same_data_gives_the_same_bytes_and_the_checksums_hold(study, monkey
     complete(study)
     first = b"".join(as_zip(Export(study, pictures=["png", "svg"])))
     monkeypatch.setattr("time.time", lambda: 4e9)
-    monkeypatch.setattr("studies.records.POINTS_A_BATCH", 1)
+    monkeypatch.setattr("studies.submissions.POINTS_A_BATCH", 1)
     assert b"".join(as_zip(Export(study, pictures=["svg", "png"]))) == first
     files = unzipped(first)
     sums = dict(line.split("  ")[::-1] for line in files.pop("SHA256SUMS").decode().splitlines())
@@ -96,7 +98,7 @@ def test_the_same_data_gives_the_same_bytes_and_the_checksums_hold(study, monkey
 
 def test_the_dictionary_describes_every_column(owner):
     study = small_study(owner, questions=[{"text": "Age?", "choices": []}, {"text": "年齢", "choices": []}])
-    do_scene(progress.answer(joining.join(study), {"Age?": "=1+1", "年齢": "3-4"}))
+    do_scene(flow.answer(enrolment.join(study), {"Age?": "=1+1", "年齢": "3-4"}))
     protocols.revise(study, questions=[{"text": "Age!", "choices": []}])
     files = files_of(Export(study))
     columns = {
@@ -129,7 +131,7 @@ def test_a_scene_keeps_its_split_as_more_arrive_and_others_are_discarded(owner):
 
     study = import_scenes(scenes(range(4)), "S", owner).study
     before = table(files_of(Export(study)), "scenes.csv").set_index("scene_id")
-    review.discard(study.entries.earliest("pk"), owner, "Not real")
+    decisions.discard(study.entries.earliest("pk"), owner, "Not real")
     import_scenes(scenes(range(6)), "S", owner)
     after = table(files_of(Export(study, Selection("all"))), "scenes.csv").set_index("scene_id")
     assert after.loc[before.index, ["split", "participant_split"]].equals(before[["split", "participant_split"]])

@@ -7,10 +7,10 @@ from ink.reading import read_scenes
 from ink.scene import SceneObject
 from ink.writing import scene_to_line
 from scenes.models import Label, Scene
-from studies import joining
 from studies.export import Export, write_folder
 from studies.models import Study
-from studies.records import scenes_of
+from studies.participation import enrolment
+from studies.submissions import scenes_of
 from tests import shapes
 from tests.lab import complete
 
@@ -72,7 +72,7 @@ def test_it_ignores_the_studys_rules_and_takes_no_place(load, study):
     load(SCENES, "--accept", "--no-rank", study="small")
     assert list(study.entries.values_list("status", flat=True)) == ["accepted"] * 2
     assert not Label.objects.filter(ranking__isnull=False).exists()
-    assert joining.join(study).status == "active"
+    assert enrolment.join(study).status == "active"
 
 
 def test_an_export_keeps_its_splits_in_another_study_and_brings_back_nobody_who_withdrew(load, study):
@@ -81,7 +81,7 @@ def test_an_export_keeps_its_splits_in_another_study_and_brings_back_nobody_who_
     load(exported[::-1], "--no-rank")
     copied = scenes_of(Study.objects.get(slug="old-data").entries.all())
     assert sorted(map(scene_to_line, copied)) == sorted(map(scene_to_line, exported))
-    joining.withdraw(people[0])
+    enrolment.withdraw(people[0])
     assert "withdrawn: 2" in load(exported, study="small")
     assert study.entries.count() == 4
 

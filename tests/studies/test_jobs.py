@@ -8,9 +8,12 @@ from django.core.management import CommandError, call_command
 from ink.errors import InputError
 from ink.scene import SceneObject
 from scenes import assets
-from studies import jobs, joining, reports, review, tasks
+from studies import tasks
 from studies.importing import import_scenes
-from studies.records import scenes_of
+from studies.jobs import evaluate, runner
+from studies.participation import enrolment
+from studies.review import decisions
+from studies.submissions import scenes_of
 from tests import shapes
 from tests.lab import complete, small_study, unzipped
 
@@ -44,10 +47,10 @@ def test_learning_leaves_out_the_test_split_and_changes_nothing_until_activated(
     assert "New categories: wombat" in capsys.readouterr().out and reviewed.protocol().model == shipped
 
     call_command("adapt", "small", "--use", job.pk)
-    scene = joining.join(reviewed).scene
+    scene = enrolment.join(reviewed).scene
     assert (scene.model, scene.graph, scene.entry.protocol.version) == (job.new_model, job.new_graph, 2)
-    assert joining.join(other).scene.model == small_study(owner, "Later").protocol().model == shipped
-    assert jobs.create(reviewed, "adapt", {"include_test": True}).model == shipped
+    assert enrolment.join(other).scene.model == small_study(owner, "Later").protocol().model == shipped
+    assert runner.create(reviewed, "adapt", {"include_test": True}).model == shipped
     with pytest.raises(CommandError, match="no result"):
         call_command("adapt", "other", "--use", job.pk)
 
@@ -58,28 +61,28 @@ def test_learning_leaves_out_the_test_split_and_changes_nothing_until_activated(
 def test_learning_says_what_it_lacks(study, owner):
     person = complete(study)
     with pytest.raises(InputError, match="Accept some"):
-        jobs.create(study, "adapt", {"include_test": True})
-    review.accept_all(person.entries.all(), owner)
-    jobs.run(jobs.create(study, "adapt", {"include_test": True}).pk)
+        runner.create(study, "adapt", {"include_test": True})
+    decisions.accept_all(person.entries.all(), owner)
+    runner.run(runner.create(study, "adapt", {"include_test": True}).pk)
     assert [(job.state, "two participants" in job.message) for job in study.jobs.all()] == [("failed", True)]
 
 
 def test_a_report_covers_the_chosen_split_and_is_made_once(reviewed):
-    job = jobs.create(reviewed, "evaluate", {"scenes": "test"})
-    assert jobs.create(reviewed, "evaluate", {"scenes": "test"}) == job
-    jobs.run(job.pk)
+    job = runner.create(reviewed, "evaluate", {"scenes": "test"})
+    assert runner.create(reviewed, "evaluate", {"scenes": "test"}) == job
+    runner.run(job.pk)
     finished = reviewed.jobs.get()
     assert "in 12 scenes" in finished.message and b"wombat (12)" in unzipped(finished.files)["index.html"]
-    jobs.run(job.pk)
+    runner.run(job.pk)
     assert reviewed.jobs.get().finished_at == finished.finished_at
 
 
 def test_a_job_whose_process_died_is_shown_as_interrupted_and_a_live_one_is_not(reviewed, monkeypatch):
-    monkeypatch.setattr(reports, "perform", lambda job, _: {"message": jobs.listed(reviewed, "evaluate")[0].state})
-    jobs.run(jobs.create(reviewed, "evaluate", {}).pk)
+    monkeypatch.setattr(evaluate, "perform", lambda job, _: {"message": runner.listed(reviewed, "evaluate")[0].state})
+    runner.run(runner.create(reviewed, "evaluate", {}).pk)
     assert reviewed.jobs.get().message == "running"
     reviewed.jobs.update(state="running", finished_at=None)
-    [job] = jobs.listed(reviewed, "evaluate")
+    [job] = runner.listed(reviewed, "evaluate")
     assert (job.state, job.message) == ("failed", "It was interrupted. Start it again.")
 
 
@@ -91,13 +94,13 @@ def test_a_cancelled_job_stops_at_its_next_step(reviewed, monkeypatch):
         progress("Halfway")
         steps.append("the rest")
 
-    monkeypatch.setattr(reports, "perform", perform)
-    jobs.run(jobs.create(reviewed, "evaluate", {}).pk)
+    monkeypatch.setattr(evaluate, "perform", perform)
+    runner.run(runner.create(reviewed, "evaluate", {}).pk)
     assert (steps, reviewed.jobs.count()) == ([], 0)
 
 
 def test_jobs_go_to_the_background_workers_queue(reviewed, settings):
     broker = redis.from_url(settings.REDIS_URL)
     waiting = broker.llen("live"), broker.llen("background")
-    tasks.send(jobs.create(reviewed, "evaluate", {}))
+    tasks.send(runner.create(reviewed, "evaluate", {}))
     assert (broker.llen("live"), broker.llen("background") - 1) == waiting

@@ -6,11 +6,13 @@ import pytest
 
 from ink.errors import InputError
 from ink.scene import SceneObject
-from scenes.labelling import label_scenes
-from studies import averages, joining, measures, overview, review
+from scenes.live.worker import label_scenes
+from studies import dashboard
 from studies.importing import import_scenes
-from studies.records import scenes_of
-from studies.selection import Selection
+from studies.participation import enrolment
+from studies.review import averages, decisions, quality
+from studies.review.selection import Selection
+from studies.submissions import scenes_of
 from tests import shapes
 from tests.lab import complete, submit
 
@@ -21,11 +23,11 @@ def names(study, **wanted):
 
 def test_any_decision_can_be_undone_in_any_order(study, owner):
     entry = complete(study).entries.earliest("pk")
-    accepted, discarded = review.accept(entry, owner), review.discard(entry, owner, "Not real")
-    again = review.accept(entry, owner)
+    accepted, discarded = decisions.accept(entry, owner), decisions.discard(entry, owner, "Not real")
+    again = decisions.accept(entry, owner)
     states = []
     for decision in (accepted, again, discarded):
-        review.undo(decision, owner)
+        decisions.undo(decision, owner)
         entry.refresh_from_db()
         states.append((entry.status, entry.reason))
     assert states == [("accepted", ""), ("discarded", "Not real"), ("unreviewed", "")]
@@ -34,29 +36,29 @@ def test_any_decision_can_be_undone_in_any_order(study, owner):
 
 def test_a_double_click_is_one_decision(study, owner):
     entry = complete(study).entries.first()
-    assert review.accept(entry, owner) == review.accept(entry, owner)
+    assert decisions.accept(entry, owner) == decisions.accept(entry, owner)
 
 
 def test_fixing_a_label_keeps_the_participants_own(study, owner):
     entry = complete(study).entries.earliest("pk")
-    decision = review.relabel(entry, owner, "o0", "barn")
+    decision = decisions.relabel(entry, owner, "o0", "barn")
     assert [drawn.label for drawn in next(scenes_of(study.entries.all())).objects] == ["barn", "sun"]
     assert entry.scene.labels.get(object_key="o0").name == "house"
     assert (names(study, category="barn"), names(study, category="house")) == ([entry.name], [])
-    review.undo(decision, owner)
+    decisions.undo(decision, owner)
     assert names(study, category="house") == [entry.name]
     with pytest.raises(InputError):
-        review.relabel(entry, owner, "nothing", "barn")
+        decisions.relabel(entry, owner, "nothing", "barn")
 
 
 def test_discarding_a_participant_takes_their_scenes_along_until_it_is_undone(study, owner):
     person, other = complete(study), complete(study)
-    review.accept(person.entries.first(), owner)
-    decision = review.exclude(person, owner, "Misunderstood the task")
+    decisions.accept(person.entries.first(), owner)
+    decision = decisions.exclude(person, owner, "Misunderstood the task")
     assert names(study) == names(study, participant=other.pseudonym)
     assert Selection().counts(study) == {"selected": 2, "discarded": 2, "filtered_out": 0, "unsubmitted": 0}
-    review.undo(decision, owner)
-    assert overview.scenes(study).items() >= {"kept": 4, "accepted": 1, "unreviewed": 3}.items()
+    decisions.undo(decision, owner)
+    assert dashboard.scenes(study).items() >= {"kept": 4, "accepted": 1, "unreviewed": 3}.items()
 
 
 def test_hurried_work_is_flagged(study):
@@ -84,21 +86,21 @@ def test_the_queue_is_shuffled_and_goes_round(owner):
     study = import_scenes([shapes.scene("cup", scene_id=f"{n:02}") for n in range(20)], "S", owner).study
     entries = Selection().entries(study)
     for by_doubt in (False, True):
-        queue = list(review.in_order(entries, by_doubt=by_doubt))
+        queue = list(decisions.in_order(entries, by_doubt=by_doubt))
         assert [entry.name for entry in queue] != names(study)
-        assert [review.neighbour(entries, entry, by_doubt=by_doubt) for entry in queue] == queue[1:] + queue[:1]
-        assert review.neighbour(entries, queue[0], by_doubt=by_doubt, backwards=True) == queue[-1]
+        assert [decisions.neighbour(entries, entry, by_doubt=by_doubt) for entry in queue] == queue[1:] + queue[:1]
+        assert decisions.neighbour(entries, queue[0], by_doubt=by_doubt, backwards=True) == queue[-1]
 
 
 def test_sorting_by_doubt_puts_a_wrong_label_first_even_if_its_ranking_came_late(study, owner):
-    scenes = [joining.join(study).scene for _ in range(4)]
+    scenes = [enrolment.join(study).scene for _ in range(4)]
     for scene in scenes:
         submit(scene, "house", "tree")
     scenes[2].labels.filter(name="house").update(name="sun")
-    measures.settle(study)
+    quality.settle(study)
     label_scenes([scene.pk for scene in scenes])
-    measures.weigh(study)
-    assert review.in_order(Selection().entries(study), by_doubt=True).first().scene == scenes[2]
+    quality.weigh(study)
+    assert decisions.in_order(Selection().entries(study), by_doubt=True).first().scene == scenes[2]
 
 
 def test_the_average_drawing_is_darkest_where_drawings_agree(owner):

@@ -20,21 +20,21 @@ class Command(base.Command):
         then.add_argument("--go-back", action="store_true", help="do not learn: return to the model it had before")
 
     def handle(self, *args: Any, **given: Any) -> None:
-        from studies import jobs, learning
         from studies.access import study_named
+        from studies.jobs import adapt, runner
         from studies.models import Job
 
         study = study_named(given["study"])
         if given["go_back"]:
-            learning.go_back(study)
+            adapt.go_back(study)
         elif given["use"] is not None:
             if not (job := study.jobs.exclude(new_model=None).filter(pk=given["use"]).first()):
                 raise InputError(f'"{study}" has no result {given["use"]}. Its Learn page lists them.')
-            learning.activate(job)
+            adapt.activate(job)
         else:
             os.nice(19)
-            job = jobs.create(study, Job.Kind.ADAPT, {"include_test": given["include_test"]})
-            jobs.run(job.pk, lru_cache(1)(lambda step: self.stderr.write(step, str)))  # each step once
+            job = runner.create(study, Job.Kind.ADAPT, {"include_test": given["include_test"]})
+            runner.run(job.pk, lru_cache(1)(lambda step: self.stderr.write(step, str)))  # each step once
             job = study.jobs.filter(pk=job.pk).first()
             if job is None or job.finished_at is None:
                 raise InputError("It was cancelled." if job is None else "It is already running; see the Learn page.")
@@ -44,7 +44,7 @@ class Command(base.Command):
             for row in job.figures:
                 self.stdout.write("{name:<36}{objects:>8,}{before:>7.1f}%{after:>7.1f}%".format(**row))
             if given["activate"]:
-                learning.activate(job)
+                adapt.activate(job)
             else:
                 self.stdout.write(f"\nTo activate it: sketchweb adapt {study.slug} --use {job.pk}")
         self.stdout.write(f'"{study}" uses {study.protocol().model}.')

@@ -32,8 +32,8 @@ class Command(base.Command):
         from tqdm import tqdm
 
         from ink.reading import read_scenes
-        from recognition.evaluation import evaluate
-        from recognition.summary import as_text
+        from recognition.evaluation.run import evaluate
+        from recognition.evaluation.summary import as_text
 
         folder, split = given["report"], given["split"]
         if folder and folder.exists() and not folder.is_dir():
@@ -54,7 +54,7 @@ class Command(base.Command):
         if split:
             self.stdout.write(f"Only the {split} split by {given['split_by']} was read.")
         if folder:
-            from recognition.report import write_report
+            from recognition.evaluation.report import write_report
 
             write_report(evaluation, folder)
             self.stdout.write(f"Report: {folder / 'index.html'}")

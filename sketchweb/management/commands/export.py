@@ -37,10 +37,10 @@ class Command(base.Command):
         from tqdm import tqdm
 
         from ink.names import did_you_mean, normalise
-        from studies import overview
+        from studies import dashboard
         from studies.access import study_named
         from studies.export import PICTURES, Export, as_zip, recruitment_csv, write_folder
-        from studies.selection import Selection, in_words
+        from studies.review.selection import Selection, in_words
 
         study = study_named(given["study"])
         if recruitment and recruitment.resolve().is_relative_to(output.resolve()):
@@ -54,7 +54,7 @@ class Command(base.Command):
         if str(output) == "-":
             sys.stdout.buffer.writelines(as_zip(export))
             return
-        for name, known in overview.names(study).items():  # a slip would replace the earlier export with an empty one
+        for name, known in dashboard.names(study).items():  # a slip would replace the earlier export with an empty one
             if (value := getattr(selection, name)) and value not in known:
                 raise InputError(f"The study has no {name} {did_you_mean(value, known)}.")
         with tqdm(total=export.counts["selected"], unit=" scenes", delay=2, mininterval=1, leave=False) as progress:

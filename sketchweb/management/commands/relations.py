@@ -74,7 +74,7 @@ class Command(base.Command):
 
     def _fit(self, given: Given) -> None:
         from ink.reading import read_scenes
-        from recognition.evaluation import unseen
+        from recognition.evaluation.run import unseen
         from recognition.fitting import fit_graph
 
         model, graph = options.model(given), options.graph(given)

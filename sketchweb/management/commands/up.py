@@ -8,7 +8,7 @@ from django.conf import settings
 from django.db import connection
 
 from ink.errors import InputError
-from sketchweb.launcher import parts, servers
+from sketchweb.launcher import servers, services
 from sketchweb.launcher.supervisor import interrupt_on_signals
 from sketchweb.management import base
 
@@ -17,18 +17,18 @@ class Command(base.Command):
     help = "Start the database, the broker, the web server and the workers. Ctrl-C stops them all."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parts.add_address_arguments(parser)
+        services.add_address_arguments(parser)
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
         from frontend.system import owner_link
-        from scenes import broker
+        from scenes.live import broker
         from sketchweb.launcher import database
 
         places = settings.PLACES
         interrupt_on_signals()
         with suppress(KeyboardInterrupt), servers.claim(places) as supervisor:
             settings.SECRET_KEY = places.secret()
-            port = parts.free_port(host, port)
+            port = services.free_port(host, port)
             if places.redis_url == settings.REDIS_URL:
                 servers.start_valkey(supervisor, places)
             elif not broker.answers():
@@ -36,14 +36,14 @@ class Command(base.Command):
             if places.database_url == settings.DATABASE_URL:
                 servers.start_postgres(supervisor, places)
             database.prepare()
-            address = parts.local_address(host, port)
+            address = services.local_address(host, port)
             link = owner_link(settings.PUBLIC_URL or f"http://{address}")
             connection.close()
 
-            supervisor.start(parts.web(host, port))
-            supervisor.start(parts.worker("live"))
-            supervisor.wait_until(lambda: parts.healthy(address), "the web server and the worker")
-            supervisor.start(parts.worker("background"))
+            supervisor.start(services.web(host, port))
+            supervisor.start(services.worker("live"))
+            supervisor.wait_until(lambda: services.healthy(address), "the web server and the worker")
+            supervisor.start(services.worker("background"))
             self.stdout.write(f"Sketchweb is running, with its data in {places.data}. Ctrl-C stops it.")
             self.stdout.write(f"Open this link to sign in:\n\n    {link}\n\n")
             self.stdout.flush()

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.conf import settings
 
-from sketchweb.launcher import parts
+from sketchweb.launcher import services
 from sketchweb.management import base
 
 
@@ -14,7 +14,7 @@ class Command(base.Command):
     needs_services = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parts.add_address_arguments(parser)
+        services.add_address_arguments(parser)
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
         from sketchweb.launcher import database
@@ -25,6 +25,6 @@ class Command(base.Command):
         settings.LISTEN_HOST = host
         if not settings.PUBLIC_URL and host not in ("localhost", "127.0.0.1", "::1"):
             settings.ALLOWED_HOSTS = ["*"]  # a lab's machine goes by many names
-        port = parts.free_port(host, port)
+        port = services.free_port(host, port)
         database.prepare()
         serve(host, port)

@@ -7,7 +7,7 @@ from argparse import ArgumentParser
 from contextlib import suppress
 from typing import Any
 
-from sketchweb.launcher import parts
+from sketchweb.launcher import services
 from sketchweb.launcher.supervisor import Supervisor, interrupt_on_signals
 from sketchweb.management import base
 
@@ -16,7 +16,7 @@ class Command(base.Command):
     help = "Run the workers on the database and broker that are already running."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--queue", choices=parts.QUEUES, help="run only this one (default: one of each)")
+        parser.add_argument("--queue", choices=services.QUEUES, help="run only this one (default: one of each)")
 
     def handle(self, *args: Any, queue: str | None, **options: Any) -> None:
         if queue:
@@ -24,8 +24,8 @@ class Command(base.Command):
             return
         interrupt_on_signals()
         with suppress(KeyboardInterrupt), Supervisor() as supervisor:
-            for name in parts.QUEUES:
-                supervisor.start(parts.worker(name))
+            for name in services.QUEUES:
+                supervisor.start(services.worker(name))
             supervisor.keep_running()
 
     def work(self, queue: str) -> None:

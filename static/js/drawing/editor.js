@@ -2,10 +2,10 @@
 
 import { count } from "./dom.js";
 import { around, clamp, contains } from "./geometry.js";
-import { Link } from "./link.js";
+import { Link } from "./sync.js";
 import { noteManual, wasManual } from "./outbox.js";
 import { idsOf, Scene } from "./scene.js";
-import { View } from "./view.js";
+import { View } from "./viewport.js";
 
 /** @import { Box, Change, Guess, Limits, Line, Snapshot, Stroke, Thing, Tool } from "./types" */
 

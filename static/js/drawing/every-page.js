@@ -4,7 +4,7 @@
  */
 
 import { make } from "./dom.js";
-import { Link, links } from "./link.js";
+import { Link, links } from "./sync.js";
 import * as outbox from "./outbox.js";
 
 /** How long edits wait for their author to sign in again. */

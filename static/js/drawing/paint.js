@@ -8,7 +8,7 @@
 import { around, clamp, grow, touches } from "./geometry.js";
 
 /** @import { Box, Stroke } from "./types" */
-/** @import { View } from "./view.js" */
+/** @import { View } from "./viewport.js" */
 /** @typedef {{stroke: Pick<Stroke, "x" | "y" | "dx" | "dy">, box: Box, colour: string}} Mark */
 
 const PEN_WIDTH = 2.5;

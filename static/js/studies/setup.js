@@ -1,7 +1,7 @@
 /** The study form: more rows, and how long the study would take. */
 
 const form = /** @type {HTMLFormElement} */ (document.getElementById("setup"));
-/** Seconds, from `studies.protocols.PACE`. @type {{start: number, scene: number, object: number, prompt: number}} */
+/** Seconds, from `studies.design.protocols.PACE`. @type {{start: number, scene: number, object: number, prompt: number}} */
 const pace = JSON.parse(document.getElementById("pace")?.textContent ?? "");
 
 for (const rows of form.querySelectorAll("[data-rows]")) {

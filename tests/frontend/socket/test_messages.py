@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from frontend.socket.messages import parse
 from ink import limits
 from ink.errors import InputError
-from scenes.edits import Edit
+from scenes.editing.commit import Edit
 from tests.sockets import stroke
 
 SCENE = uuid.uuid4()

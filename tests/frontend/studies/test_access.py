@@ -12,8 +12,9 @@ from django.urls import reverse
 
 from frontend.studies import urls
 from scenes.models import Prediction
-from studies import joining, review
 from studies.models import Participant
+from studies.participation import enrolment
+from studies.review import decisions
 from tests.lab import complete, small_study
 
 OWNER_ONLY = {"study-delete", "study-team"}
@@ -47,8 +48,8 @@ def keys(study, owner):
     learned = study.jobs.create(
         kind="adapt", state="done", new_model=pinned["model"], new_graph=pinned["graph"], **pinned
     )
-    joining.invite(study, ["Ada"])
-    by_folder = {"participants": person, "review": entry, "decisions": review.accept(entry, owner)}
+    enrolment.invite(study, ["Ada"])
+    by_folder = {"participants": person, "review": entry, "decisions": decisions.accept(entry, owner)}
     return {name: row.pk for name, row in (by_folder | {"reports": report, "jobs": report, "learn": learned}).items()}
 
 

@@ -2,8 +2,9 @@ import pytest
 from django.test import Client
 
 from scenes.models import Scene
-from studies import joining, protocols
+from studies.design import protocols
 from studies.models import Participant, Study
+from studies.participation import enrolment
 from tests.lab import complete, fresh, go_quiet, small_study, submit
 
 AGREE = {"agree": ""}
@@ -61,7 +62,7 @@ def test_a_double_click_on_consent_makes_one_participant(client, study, link):
 
 def test_a_personal_link_is_spent_by_consenting_not_by_being_previewed(client, study):
     Study.objects.update(shared_link=False)
-    [invited] = joining.invite(study, ["Ada"])
+    [invited] = enrolment.invite(study, ["Ada"])
     url, mail = f"/p/{invited.link}/", Client()
     assert "by invitation" in mail.post(f"/join/{study.code}/", AGREE).text
     assert [mail.get(url).status_code, mail.head(url).status_code, fresh(invited).status] == [200, 200, "invited"]
@@ -73,7 +74,7 @@ def test_a_personal_link_is_spent_by_consenting_not_by_being_previewed(client, s
 
 
 def test_a_resume_link_brings_the_same_scene_to_another_browser_once(researcher, client, study):
-    person = joining.join(study)
+    person = enrolment.join(study)
     go_quiet(person)
     page = researcher.post(f"/studies/small/participants/{person.pk}/link/", follow=True)
     url = f"/p/{fresh(person).link}/"

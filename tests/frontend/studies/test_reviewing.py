@@ -4,7 +4,8 @@ import pytest
 from asgiref.sync import async_to_sync
 
 from scenes.models import Label
-from studies import joining, protocols
+from studies.design import protocols
+from studies.participation import enrolment
 from tests.lab import complete, drawing, edit, table, unzipped
 
 HOME = "/studies/small/"
@@ -94,7 +95,7 @@ def test_accepting_all_leaves_out_what_arrived_after_the_page(researcher, study,
 
 
 def test_the_dashboard_shows_who_is_drawing_and_what_is_covered(researcher, study, people):
-    busy = joining.join(study)
+    busy = enrolment.join(study)
     edit(busy.scene, *drawing("house"))
     shown = researcher.get(f"{HOME}live/").context
     assert [(row["pseudonym"], row["group"], row["strokes"]) for row in shown["drawing"]] == [

@@ -1,8 +1,8 @@
 import pytest
 from django.contrib.auth.models import User
 
+from studies.design.presets import PRESETS
 from studies.models import Study
-from studies.presets import PRESETS
 from tests.lab import small_study
 
 

@@ -13,7 +13,7 @@ from classifier.model import Model
 from ink.errors import InputError
 from ink.reading import read_scenes
 from ink.writing import scene_to_dict
-from recognition.grouping import cuts, group_strokes, training
+from recognition.grouping import group_strokes, segmentation, training
 from recognition.grouping.practice import Practice, go_back
 from recognition.grouping.runtime import SHIPPED, Runtime, runtime
 from recognition.grouping.scoring import take_apart
@@ -75,7 +75,7 @@ def test_a_damaged_file_and_a_later_format_are_named():
 def test_training_and_serving_give_a_run_the_same_chance():
     scores = np.random.default_rng(0).normal(0, 2, (5, 5))
     loss = training._run_loss(torch.tensor(scores)[None], torch.zeros(1, 5))
-    assert np.exp(-loss.item()) == pytest.approx(cuts.chances(scores)[0, 4], rel=1e-5)
+    assert np.exp(-loss.item()) == pytest.approx(segmentation.chances(scores)[0, 4], rel=1e-5)
 
 
 def test_a_seed_gives_the_same_practice_scenes():

@@ -1,0 +1,162 @@
+"""Links to hand out, and the people who came through them."""
+
+from django import forms
+from django.contrib import messages
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.utils import timezone
+from django.utils.http import content_disposition_header
+
+from frontend.studies.addresses import outside_address, qr_code
+from frontend.studies.common import READ, WRITE, cleaned, page_of, researcher, show, study_view
+from frontend.studies.researcher.forms import ParagraphsField
+from ink.limits import LINKS_AT_ONCE, NAME_LENGTH
+from ink.tables import Column, Table
+from studies.design import protocols
+from studies.export.recruitment import recruitment_csv, with_scene_counts
+from studies.models import Participant, Study
+from studies.participation import enrolment, seats
+from studies.review import decisions
+
+Status = Participant.Status
+LINKS = Table("links.csv", (Column("note", "text", ""), Column("participant", "id", ""), Column("link", "text", "")))
+
+
+class AdmissionForm(forms.ModelForm):
+    class Meta:
+        model = Study
+        fields = ("is_open", "shared_link")
+
+
+class InviteForm(forms.Form):
+    count = forms.IntegerField(label="How many", required=False, min_value=1, max_value=LINKS_AT_ONCE)
+    notes = ParagraphsField(3, label="Or who they are for, one a line", help_text="Kept private.", required=False)
+
+    def clean(self) -> None:
+        notes = [line.strip() for line in self.cleaned_data.get("notes", "").splitlines() if line.strip()]
+        self.cleaned_data["notes"] = notes = notes or [""] * (self.cleaned_data.get("count") or 0)
+        if not self.errors and not (0 < len(notes) <= LINKS_AT_ONCE and max(map(len, notes)) <= NAME_LENGTH):
+            self.add_error(
+                "notes", f"Ask for 1 to {LINKS_AT_ONCE:,} links, with up to {NAME_LENGTH} characters a line."
+            )
+
+
+class SearchForm(forms.Form):
+    status = forms.ChoiceField(choices=[("", "Everyone"), *Status.choices], required=False)
+    search = forms.CharField(label="Pseudonym, ID or name", required=False)
+
+
+class ReasonForm(forms.Form):
+    reason = forms.CharField(max_length=NAME_LENGTH)
+
+
+def unused_links(study: Study) -> QuerySet[Participant]:
+    return study.participants.filter(status=Status.INVITED).exclude(link="").order_by("pk")
+
+
+@study_view(READ + WRITE)
+def links(request: HttpRequest, study: Study) -> HttpResponse:
+    form = InviteForm(request.POST or None)
+    if form.is_valid():
+        enrolment.invite(study, form.cleaned_data["notes"])
+        return redirect("study-links", study.slug)
+    address, page = outside_address(request), page_of(request, unused_links(study), 50)
+    shared = address.of("join", study.code)
+    return show(
+        request,
+        study,
+        "links",
+        address=address,
+        shared=shared,
+        qr=qr_code(shared),
+        admission=AdmissionForm(instance=study),
+        form=form,
+        page=page,
+        personal=[(person, address.of("personal-link", person.link)) for person in page],
+        minutes=protocols.minutes(study.protocol()),
+    )
+
+
+@study_view(WRITE)
+def admission(request: HttpRequest, study: Study) -> HttpResponse:
+    Study.objects.filter(pk=study.pk).update(**cleaned(AdmissionForm(request.POST)))
+    messages.success(request, "Saved.")
+    return redirect("study-links", study.slug)
+
+
+@study_view()
+def links_file(request: HttpRequest, study: Study) -> HttpResponse:
+    address = outside_address(request)
+    rows = (
+        {"note": person.note, "participant": person.pseudonym, "link": address.of("personal-link", person.link)}
+        for person in unused_links(study)
+    )
+    return _csv(f"{study.slug}-links.csv", LINKS.header() + LINKS.encode(rows))
+
+
+@study_view()
+def recruitment_file(request: HttpRequest, study: Study) -> HttpResponse:
+    return _csv(f"{study.slug}-recruitment-private.csv", recruitment_csv(study))
+
+
+def _csv(name: str, data: bytes) -> HttpResponse:
+    disposition = {"Content-Disposition": content_disposition_header(True, name)}
+    return HttpResponse(data, content_type="text/csv; charset=utf-8", headers=disposition)
+
+
+def awaiting_approval(study: Study) -> QuerySet[Participant]:
+    """Those who completed, even if they withdrew afterwards."""
+    return study.participants.filter(completed_at__isnull=False, approved_at=None).order_by("completed_at")
+
+
+@study_view()
+def people(request: HttpRequest, study: Study) -> HttpResponse:
+    form = SearchForm(request.GET)
+    asked, found = cleaned(form), seats.with_standing(study)
+    if asked["status"]:
+        found = found.filter(standing=asked["status"])
+    if text := asked["search"]:
+        found = found.filter(Q(pseudonym__iexact=text) | Q(recruitment_key=text.lower()) | Q(note__icontains=text))
+    page = page_of(request, found.order_by("pk"), 50)
+    rows = with_scene_counts(found.filter(pk__in=[person.pk for person in page])).order_by("pk")
+    waiting = list(awaiting_approval(study).values_list("pk", "pseudonym", "recruitment", "discarded"))
+    ids = [recruitment["PROLIFIC_PID"] for _, _, recruitment, _ in waiting if "PROLIFIC_PID" in recruitment]
+    others = [pseudonym for _, pseudonym, recruitment, _ in waiting if "PROLIFIC_PID" not in recruitment]
+    keys = ",".join(str(key) for key, *_ in waiting)
+    discarded = sum(discarded for *_, discarded in waiting)
+    approval = {"waiting": len(waiting), "ids": ids, "others": others, "keys": keys, "discarded": discarded}
+    return show(request, study, "people", form=form, page=page, rows=rows, **approval)
+
+
+@study_view(WRITE)
+def approve(request: HttpRequest, study: Study) -> HttpResponse:
+    """Only those that the page listed: someone who finished since has not been paid."""
+    keys = [int(key) for key in request.POST.get("participants", "").split(",") if key.isdecimal() and len(key) < 19]
+    count = awaiting_approval(study).filter(pk__in=keys).update(approved_at=timezone.now())
+    messages.success(request, f"Marked {count} as approved.")
+    return redirect("study-people", study.slug)
+
+
+@study_view()
+def person(request: HttpRequest, study: Study, key: int) -> HttpResponse:
+    found = get_object_or_404(with_scene_counts(seats.with_standing(study)), pk=key)
+    address = outside_address(request)
+    link = found.link and address.of("personal-link", found.link)
+    history = found.decisions.filter(entry=None).select_related("made_by", "undone_by").order_by("-pk")
+    context = {"address": address, "link": link, "qr": link and qr_code(link), "answers": found.answers.items()}
+    return show(request, study, "person", person=found, decisions=history, **context)
+
+
+@study_view(WRITE)
+def change_person(request: HttpRequest, study: Study, key: int, action: str) -> HttpResponse:
+    found = get_object_or_404(study.participants, pk=key)
+    if action == "discard":
+        decisions.exclude(found, researcher(request), cleaned(ReasonForm(request.POST))["reason"])
+    elif action == "withdraw":
+        enrolment.withdraw(found)
+    elif action == "approve" and found.completed_at:
+        study.participants.filter(pk=key).update(approved_at=timezone.now() if "approved" in request.POST else None)
+    elif action == "link" and found.status not in (Status.IMPORTED, Status.WITHDRAWN):
+        enrolment.issue_link(found)
+    return redirect("study-person", study.slug, key)

@@ -1,0 +1,184 @@
+"""The contact sheet, the queue, the log of decisions and the average drawings."""
+
+from django import forms
+from django.contrib import messages
+from django.core.exceptions import BadRequest
+from django.db.models import Count, Max, QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
+
+from frontend.studies.common import WRITE, cleaned, page_of, researcher, show, study_view
+from frontend.studies.researcher import pictures
+from frontend.studies.researcher.filters import Filter
+from ink.errors import InputError
+from ink.limits import NAME_LENGTH
+from ink.names import did_you_mean
+from ink.records import check_label
+from studies import dashboard
+from studies.models import Decision, Entry, Study
+from studies.review import averages, decisions, quality
+from studies.review.selection import STATUSES
+from studies.submissions import records, with_details
+
+SHEET = 24
+
+
+class DecisionForm(forms.Form):
+    action = forms.ChoiceField(choices=Decision.Action.choices)
+    text = forms.CharField(max_length=NAME_LENGTH, required=False)
+    object = forms.CharField(required=False)
+
+
+class UpToForm(forms.Form):
+    newest = forms.DateTimeField()
+
+
+def _submitted(study: Study, key: int) -> Entry:
+    return get_object_or_404(with_details(study.entries.exclude(submitted_at=None)), pk=key)
+
+
+def _waiting(wanted: Filter) -> QuerySet[Entry]:
+    return wanted.selection.entries(wanted.study).filter(STATUSES["unreviewed"])
+
+
+def _ordered(entries: QuerySet[Entry], wanted: Filter) -> QuerySet[Entry]:
+    if wanted.by_doubt:
+        quality.weigh(wanted.study)
+    return decisions.in_order(entries, by_doubt=wanted.by_doubt)
+
+
+def _go_to(entry: Entry | None, wanted: Filter) -> HttpResponse:
+    name, key = ("study-scene", [entry.pk]) if entry else ("study-review", [])
+    return redirect(reverse(name, args=[wanted.study.slug, *key]) + wanted.query)
+
+
+@study_view()
+def sheet(request: HttpRequest, study: Study) -> HttpResponse:
+    wanted = Filter.of(request, study)
+    ordered = _ordered(wanted.selection.entries(study), wanted)
+    page = page_of(request, ordered.values_list("pk", flat=True), SHEET)
+    keys = list(page)
+    found = with_details(study.entries.all()).in_bulk(keys)
+    tiles = [(r.entry, pictures.objects(r, tolerance=3)) for r in records([found[key] for key in keys if key in found])]
+    waiting = _waiting(wanted).aggregate(count=Count("pk"), newest=Max("submitted_at"))
+    return show(request, study, "sheet", filter=wanted, page=page, tiles=tiles, waiting=waiting)
+
+
+@study_view()
+def queue(request: HttpRequest, study: Study) -> HttpResponse:
+    wanted = Filter.of(request, study)
+    return _go_to(_ordered(_waiting(wanted), wanted).first(), wanted)
+
+
+@study_view()
+def scene(request: HttpRequest, study: Study, key: int) -> HttpResponse:
+    wanted, entry = Filter.of(request, study), _submitted(study, key)
+    [record] = records([entry])
+    objects = pictures.objects(record, tolerance=0.5)
+    for drawn in objects:
+        if label := record.drawing.labels.get(drawn["key"]):
+            drawn["own"] = label.name
+            if wanted.by_doubt and label.ranking:  # otherwise the model's opinion never reaches the page
+                drawn |= {"guess": label.ranking[0], "belief": quality.probability(label, drawn["label"])}
+    among = wanted.selection.entries(study)
+    mine = Decision.objects.filter(participant__study=study, made_by=researcher(request), undone_at=None)
+    return show(
+        request,
+        study,
+        "scene",
+        filter=wanted,
+        entry=entry,
+        objects=objects,
+        replay=pictures.replay(record),
+        previous=decisions.neighbour(among, entry, by_doubt=wanted.by_doubt, backwards=True),
+        next=decisions.neighbour(among, entry, by_doubt=wanted.by_doubt),
+        left=_waiting(wanted).count(),
+        last=mine.select_related("entry", "participant").order_by("pk").last(),
+        decisions=entry.decisions.select_related("made_by", "undone_by").order_by("-pk"),
+        reasons=decisions.REASONS,
+        known=_known_labels(study),
+    )
+
+
+def _known_labels(study: Study) -> list[str]:
+    protocol = study.protocol()
+    return sorted({*protocol.model.categories, *(name for group in protocol.groups for name in group["categories"])})
+
+
+@study_view(WRITE)
+def decide(request: HttpRequest, study: Study, key: int) -> HttpResponse:
+    wanted, entry, user = Filter.of(request, study), _submitted(study, key), researcher(request)
+    asked = cleaned(DecisionForm(request.POST))
+    if asked["action"] != Decision.Action.ACCEPT and not asked["text"]:
+        messages.error(request, "Give a label." if asked["action"] == Decision.Action.RELABEL else "Give a reason.")
+        return _go_to(entry, wanted)
+    match asked["action"]:
+        case Decision.Action.RELABEL:
+            _relabel(request, study, entry, asked["object"], asked["text"])
+            return _go_to(entry, wanted)
+        case Decision.Action.ACCEPT:
+            decisions.accept(entry, user)
+        case Decision.Action.DISCARD:
+            decisions.discard(entry, user, asked["text"])
+        case Decision.Action.EXCLUDE:
+            decisions.exclude(entry.participant, user, asked["text"])
+            messages.success(request, f"Participant {entry.participant} is discarded, with all their scenes.")
+    following = decisions.neighbour(_waiting(wanted), entry, by_doubt=wanted.by_doubt)
+    if following is None:
+        messages.success(request, "Nothing here is left to review.")
+    return _go_to(following, wanted)
+
+
+def _relabel(request: HttpRequest, study: Study, entry: Entry, object_key: str, text: str) -> None:
+    try:
+        if not (label := check_label(text, "The label")):
+            raise InputError("Give a label.")
+        decisions.relabel(entry, researcher(request), object_key, label)
+    except InputError as error:
+        messages.error(request, str(error))
+        return
+    if label not in (known := _known_labels(study)):
+        messages.warning(request, f"Saved, but neither the study nor its model lists {did_you_mean(label, known)}.")
+
+
+@study_view(WRITE)
+def accept_all(request: HttpRequest, study: Study) -> HttpResponse:
+    """Leaves out what was submitted after the sheet was shown."""
+    wanted, newest = Filter.of(request, study), cleaned(UpToForm(request.POST))["newest"]
+    count = decisions.accept_all(_waiting(wanted).filter(submitted_at__lte=newest), researcher(request))
+    messages.success(request, f"Accepted {count:,}.")
+    return _go_to(None, wanted)
+
+
+@study_view()
+def decision_log(request: HttpRequest, study: Study) -> HttpResponse:
+    made = Decision.objects.filter(participant__study=study).order_by("-pk")
+    page = page_of(request, made.prefetch_related("made_by", "undone_by", "entry", "participant"), 50)
+    return show(request, study, "decisions", page=page)
+
+
+@study_view(WRITE)
+def undo(request: HttpRequest, study: Study, key: int) -> HttpResponse:
+    decision = get_object_or_404(Decision, participant__study=study, pk=key)
+    wanted, back = Filter.of(request, study), request.POST.get("back", "")
+    if back and not (back.startswith("/") and url_has_allowed_host_and_scheme(back, None)):
+        raise BadRequest("`back` is not a page of this site.")
+    decisions.undo(decision, researcher(request))
+    messages.success(request, f"Undone: {decision}.")
+    return redirect(back) if back else _go_to(decision.entry, wanted)
+
+
+@study_view()
+def average_drawings(request: HttpRequest, study: Study) -> HttpResponse:
+    counts = sorted(dashboard.label_counts(study).items())
+    return show(request, study, "averages", counts=counts, sample=averages.SAMPLE)
+
+
+@study_view()
+def average_drawing(request: HttpRequest, study: Study) -> HttpResponse:
+    category = Filter.of(request, study).selection.category
+    if not (category and (picture := averages.average_png(study, category))):
+        raise Http404
+    return HttpResponse(picture, content_type="image/png")

@@ -1,0 +1,98 @@
+"""The list of studies, and the pages that create, edit, share and delete one."""
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.db.models import Count, Q
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods, require_safe
+
+from frontend.studies.common import READ, WRITE, cleaned, researcher, show, study_view
+from frontend.studies.researcher.forms import SetUp, StudyForm
+from studies.access import studies_for
+from studies.design import protocols
+from studies.design.presets import PRESETS
+from studies.models import Study
+
+
+class MemberForm(forms.Form):
+    username = forms.CharField(max_length=150)
+    remove = forms.BooleanField(required=False)
+
+
+@never_cache
+@login_required
+@require_safe
+def index(request: HttpRequest) -> HttpResponse:
+    submitted = Count("entries", filter=Q(entries__scene__submitted_at__isnull=False))
+    studies = studies_for(request.user).select_related("owner").annotate(scenes=submitted).order_by("-created_at")
+    return render(request, "studies/index.html", {"studies": studies})
+
+
+@never_cache
+@login_required
+@require_http_methods([*READ, *WRITE])
+def create(request: HttpRequest) -> HttpResponse:
+    preset = request.GET.get("preset", "scenes")
+    if preset not in PRESETS:
+        raise Http404
+    form = SetUp(request.POST or None, Study(), PRESETS[preset])
+    if form.is_valid():
+        with transaction.atomic():
+            study = protocols.create_study(researcher(request), form.study.cleaned_data["name"], **form.rules())
+            StudyForm(request.POST, instance=study).save()
+        messages.success(request, "The study is ready. Preview it, then hand out a link.")
+        return redirect("study-links", study.slug)
+    return render(request, "studies/create.html", {"form": form, "preset": preset, "pace": protocols.PACE})
+
+
+@study_view(READ + WRITE)
+def edit(request: HttpRequest, study: Study) -> HttpResponse:
+    current = study.protocol()
+    form = SetUp(request.POST or None, Study.objects.get(pk=study.pk), protocols.rules_of(current), current.version)
+    if form.is_valid():
+        with transaction.atomic():
+            form.study.save()
+            revised = protocols.revise(study, **form.rules())
+        news = f"Saved as version {revised.version}. People who have already started finish under their own version."
+        messages.success(request, "Saved." if revised == current else news)
+        return redirect("study", study.slug)
+    versions = study.protocols.select_related("model", "graph").order_by("-version")
+    return show(request, study, "edit", form=form, pace=protocols.PACE, versions=versions)
+
+
+@study_view(READ + WRITE)
+def team(request: HttpRequest, study: Study) -> HttpResponse:
+    if request.method != "POST":
+        return show(request, study, "team", members=study.members.order_by("username"))
+    _owner_only(request, study)
+    asked = cleaned(MemberForm(request.POST))
+    user = User.objects.filter(username__iexact=asked["username"]).first()
+    if user is None:
+        messages.error(request, f"There is no account called “{asked['username']}”.")
+    elif asked["remove"]:
+        study.members.remove(user)
+    elif user != study.owner:
+        study.members.add(user)
+    return redirect("study-team", study.slug)
+
+
+@study_view(WRITE)
+def delete(request: HttpRequest, study: Study) -> HttpResponse:
+    _owner_only(request, study)
+    if request.POST.get("name", "").strip() != study.name:
+        messages.error(request, "That is not the study's name, so nothing was deleted.")
+        return redirect("study-team", study.slug)
+    protocols.delete_study(study)
+    messages.success(request, f"“{study.name}” was deleted.")
+    return redirect("studies")
+
+
+def _owner_only(request: HttpRequest, study: Study) -> None:
+    if request.user != study.owner:
+        raise PermissionDenied("Only the study's owner can do that.")

@@ -1,0 +1,1 @@
+"""Scores recognition on labelled scenes, and reports the result."""

@@ -1,0 +1,91 @@
+"""Score the network, the paper's method and the default method on labelled scenes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from classifier.model import Model
+from ink.errors import InputError
+from ink.scene import Scene
+from recognition.batch import batches
+from recognition.evaluation.experiments import Outcome, run_trials
+from recognition.fitting import held_out_recognisers
+from recognition.grouping.scoring import GroupingScore, score_grouping
+from recognition.recogniser import METHODS, Recogniser
+from relations.graph import Graph
+
+Run = tuple[str, str]
+"""A method and a situation."""
+
+
+class Scored(NamedTuple):
+    scene: Scene
+    number: int
+
+    @property
+    def label(self) -> str:
+        return self.scene.objects[self.number].label or ""
+
+
+@dataclass
+class Evaluation:
+    model: Model
+    graph: Graph
+    categories: Sequence[str]
+    """What every object was chosen from."""
+    scenes: list[Scene]
+    learned: int
+    """How many further scenes were left out, because the model or the graph had learned from them."""
+    cross_validated: bool
+    objects: list[Scored] = field(default_factory=list)
+    outcomes: dict[Run, list[Outcome]] = field(default_factory=lambda: defaultdict(list))
+    """One for each of `objects`."""
+    outside: Counter[str] = field(default_factory=Counter)
+    """Labels that are not among `categories`. Their objects are context, and are not scored."""
+    unlabelled: int = 0
+    grouping: GroupingScore | None = None
+
+
+def unseen(scenes: Iterable[Scene], model: Model, graph: Graph) -> tuple[list[Scene], int]:
+    """The scenes that neither has learned from, and the number of the others."""
+    scenes = list(scenes)
+    kept = [s for s in scenes if s.fingerprint not in model.learned_from and s.fingerprint not in graph.learned_from]
+    if scenes and not kept:
+        raise InputError(f"The model or the graph learned from all {len(scenes):,} of these scenes, so none is left.")
+    return kept, len(scenes) - len(kept)
+
+
+def evaluate(
+    scenes: Iterable[Scene],
+    model: Model,
+    graph: Graph,
+    *,
+    vocabulary: Sequence[str] | None = None,
+    cross_validate: bool = False,
+    progress: Callable[[int], object] = lambda scenes: None,
+) -> Evaluation:
+    """With `cross_validate`, the default method scores each participant with weights fitted on the others."""
+    kept, learned = unseen(scenes, model, graph)
+    recognisers = {method: Recogniser(model, graph, method, vocabulary) for method in METHODS}
+    default = recognisers["context"]
+    held_out = held_out_recognisers(kept, default) if cross_validate else {}
+    result, known = Evaluation(model, graph, default.categories, kept, learned, cross_validate), set(default.categories)
+    for batch in batches(kept):
+        for scene, view in zip(batch, default.views([scene.objects for scene in batch]), strict=True):
+            scored = [number for number, label in enumerate(view.labels) if label in known]
+            result.outside.update(label for label in view.labels if label is not None and label not in known)
+            result.unlabelled += len(view.targets)
+            result.objects += [Scored(scene, number) for number in scored]
+            recognisers["context"] = held_out.get(scene.participant, default)
+            for method, recogniser in recognisers.items() if scored else ():
+                for situation, outcomes in run_trials(recogniser, view, scored, scene.fingerprint).items():
+                    result.outcomes[method, situation] += outcomes
+            progress(1)
+    if not result.objects:
+        found = f" Its labels include {', '.join(list(result.outside)[:5])}." if result.outside else ""
+        raise InputError(f"There is nothing to score: no object has a label from the vocabulary.{found}")
+    # A lone object says little about finding where one ends and the next begins.
+    if several := [scene for scene in kept if len(scene.objects) > 1]:
+        result.grouping = score_grouping(several, default)
+    return result

@@ -1,0 +1,100 @@
+"""An evaluation in words: what was scored with what, what was left out, and the main tables as plain text."""
+
+import textwrap
+from collections import Counter
+
+from recognition.evaluation import tables
+from recognition.evaluation.experiments import INCREMENTAL
+from recognition.evaluation.run import Evaluation
+from relations.graph import RELATIONSHIPS
+from relations.paper import FLOOR, counted_pairs
+
+VISUAL_GENOME_IMAGES = 108_077
+NAMED = 8
+
+
+def notes(evaluation: Evaluation) -> list[str]:
+    model, graph, scenes = evaluation.model, evaluation.graph, evaluation.scenes
+    participants = {scene.participant for scene in scenes} - {""}
+    by = f" by {_counted(len(participants), 'participant')}" * bool(participants)
+    found = [
+        f"Scored {_counted(len(evaluation.objects), 'object')} in {_counted(len(scenes), 'scene')}{by}, choosing "
+        f"among {len(evaluation.categories):,} categories. The scene type was not given to any method.",
+        f"Network: {model.name} ({model.digest[:8]}). Graph: {graph.name} ({graph.digest[:8]}), "
+        f"from {graph.summary()}.",
+        _replication(evaluation),
+        _shown(evaluation),
+    ]
+    if evaluation.learned:
+        found.append(f"Left out {_counted(evaluation.learned, 'scene')} that the model or the graph learned from.")
+    if evaluation.cross_validated:
+        found.append("The default method is cross-validated: no participant was scored with weights fitted on them.")
+    elif fitted := sum(scene.fingerprint in graph.fitted_on for scene in scenes):
+        found.append(
+            f"The default method's {len(graph.weights)} weights were fitted on {fitted:,} of these scenes, which "
+            "flatters it a little. `sketchweb evaluate --cross-validate` removes that."
+        )
+    if evaluation.outside:
+        found.append(_outside(evaluation))
+    if evaluation.unlabelled:
+        found.append(f"Not scored: {_counted(evaluation.unlabelled, 'object')} with no label.")
+    if loose := sum(len(scene.loose) for scene in scenes):
+        found.append(f"Not scored: {_counted(loose, 'stroke')} outside any object.")
+    return found
+
+
+def as_text(evaluation: Evaluation) -> str:
+    shown = (tables.by_scene_type, tables.calibration, tables.beyond)
+    words = "\n".join(textwrap.fill(note, 110, subsequent_indent="  ") for note in notes(evaluation))
+    return "\n\n".join([*(_table(table(evaluation)) for table in shown), words])
+
+
+def _table(table: tables.Table) -> str:
+    """Names such as "paper: incremental" take two lines, to keep the table narrow."""
+    above, _, below = zip(*(column.rpartition(": ") for column in table.columns), strict=True)
+    rows = [*([above] if any(above) else []), below, *table.cells()]
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    lines = ("  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) for row in rows)
+    return "\n".join([table.title, *lines])
+
+
+def _replication(evaluation: Evaluation) -> str:
+    counts = counted_pairs(evaluation.graph)
+    edges = ((counts.together >= FLOOR) & (counts.pairs[:, 0] <= counts.pairs[:, 1])).sum()
+    source = f"annotated relationships in {counts.pictures:,} Visual Genome images"
+    if RELATIONSHIPS not in evaluation.graph.sources:
+        source = f"pairs that share one of {counts.pictures:,} pictures, since the graph has no annotated relationships"
+    return (
+        f"This is no replication of Zhang et al. (2018), who used their own GoogLeNet and all "
+        f"{VISUAL_GENOME_IMAGES:,} Visual Genome images. Here their method uses the network above and {source}; "
+        f"{edges:,} pairs reach the floor of {FLOOR} images."
+    )
+
+
+def _shown(evaluation: Evaluation) -> str:
+    counts, total = Counter(scene.labels_shown for scene in evaluation.scenes), len(evaluation.scenes)
+    if counts[None] == total:
+        return "The scenes do not record whether live labels were shown while they were drawn."
+    unknown = f" For {_counted(counts[None], 'scene')} it is not recorded." * bool(counts[None])
+    if not counts[True]:
+        return f"Live labels were not shown while these scenes were drawn.{unknown}"
+    return (
+        f"Live labels were shown in {counts[True]:,} of the {_counted(total, 'scene')}. They sway what people draw "
+        f"and pick, which raises accuracy.{unknown}"
+    )
+
+
+def _outside(evaluation: Evaluation) -> str:
+    outside = evaluation.outside
+    listed = ", ".join(f"{label} ({count:,})" for label, count in outside.most_common(NAMED))
+    more = f" and {len(outside) - NAMED:,} more" * (len(outside) > NAMED)
+    hits = tables.right(evaluation, ("context", INCREMENTAL))
+    return (
+        f"Not scored: {_counted(outside.total(), 'object')} with a label outside the vocabulary or unknown to the "
+        f"model: {listed}{more}. Counted as errors, they would leave the default incremental method at "
+        f"{100 * hits.sum() / (len(hits) + outside.total()):.1f}%."
+    )
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

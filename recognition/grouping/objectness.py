@@ -1,0 +1,37 @@
+"""The classifier's sense of whether a run of strokes is one whole object."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from classifier.model import Model
+from ink.scene import Stroke
+from recognition.grouping import segmentation
+
+DOUBT = 0.02  # the classifier is asked about runs whose chance is further than this from 0 and 1
+GENERAL = ("(any)", "(best probability)", "(entropy)")
+
+
+def doubtful(chances: segmentation.Matrix, most: int) -> list[tuple[int, int]]:
+    """The first and last strokes of up to `most` runs that geometry is least sure about."""
+    doubt = np.minimum(chances, 1 - chances)
+    runs = [(i, j) for i, j in np.argwhere(doubt > DOUBT).tolist()]
+    return sorted(runs, key=lambda run: -doubt[run])[:most]
+
+
+def term_names(model: Model) -> tuple[str, ...]:
+    return (*GENERAL, *model.categories)
+
+
+def terms(model: Model, drawings: Sequence[Sequence[Stroke]]) -> NDArray[np.float64]:
+    """How sure the classifier is of each drawing, and of what: a wheel is more often a part than a hat is."""
+    logits = model.look(drawings).astype(np.float64)
+    logs = logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
+    shares = np.exp(logs)
+    return np.column_stack([np.ones(len(logs)), shares.max(1), -(shares * logs).sum(1), np.sqrt(shares)])
+
+
+def wholeness(model: Model, weights: Mapping[str, float], drawings: Sequence[Sequence[Stroke]]) -> NDArray[np.float64]:
+    """Log-odds to add to each drawing's run. Weights go by name, so they serve a model with other categories too."""
+    return terms(model, drawings) @ np.array([weights.get(name, 0) for name in term_names(model)])

@@ -1,0 +1,1 @@
+"""Edits: what they are made of, what they do, and how they are committed."""

@@ -1,0 +1,40 @@
+"""Answers to "what belongs here?" and "why this label?", as the protocol's messages."""
+
+from typing import Any
+from uuid import UUID
+
+from ink.errors import InputError
+from ink.names import normalise
+from ink.scene import Box
+from scenes.live import snapshot
+from scenes.live.worker import described
+
+
+def answer(scene_id: UUID, question: dict[str, Any]) -> dict[str, Any]:
+    try:
+        return {"id": question["id"]} | _answer(scene_id, question)
+    except InputError as error:
+        return {"type": "error", "id": question["id"], "reason": str(error)}
+
+
+def _answer(scene_id: UUID, question: dict[str, Any]) -> dict[str, Any]:
+    found = snapshot.read([scene_id])
+    if not found or not found[0].live_labels:
+        raise InputError("Labels are not shown in this scene.")
+    recogniser, parts = found[0].recogniser(), found[0].parts()[0]
+    objects = [part.drawn for part in parts]
+    if question["type"] == "suggest":
+        return {"type": "suggestions", "ranking": described(recogniser.suggest(objects, Box(*question["box"])))}
+
+    index = next((place for place, part in enumerate(parts) if question["stroke"] in part.strokes), None)
+    if index is None:
+        raise InputError(f"The scene has no drawn stroke called {question['stroke']}.")
+    reasons = [
+        {
+            "text": reason.text,
+            "effect": round(float(reason.effect), 3),
+            "strokes": [] if reason.neighbour is None else parts[reason.neighbour].strokes,
+        }
+        for reason in recogniser.explain(objects, index, normalise(question["label"]))
+    ]
+    return {"type": "explanation", "label": question["label"], "reasons": reasons}

@@ -1,0 +1,1 @@
+"""Long work on a study, done in the background: reports and learning."""

@@ -1,0 +1,1 @@
+"""Taking part: joining, seats, and the way from one trial to the next."""

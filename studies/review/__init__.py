@@ -1,0 +1,1 @@
+"""Looking at what was drawn: decisions, quality flags and filters."""

@@ -1,0 +1,105 @@
+from dataclasses import replace
+
+import pytest
+from django.contrib.postgres.functions import TransactionNow
+from django.db import transaction
+
+from ink.scene import Scene as InkScene
+from ink.writing import scene_to_dict
+from scenes import assets, store
+from scenes.live import broker, predictions, snapshot, worker
+from scenes.models import Prediction, Scene
+from tests import shapes
+
+
+def best(edit):
+    return [group["ranking"][0]["label"] for group in Prediction.objects.get(scene=edit.scene).groups]
+
+
+def test_a_scene_that_fails_does_not_stall_the_others(editor, caplog):
+    broken, sound = editor(method="no such method"), editor()
+    for edit in (broken, sound):
+        edit.draw("a", shapes.house())
+    worker.label_waiting()
+    assert best(sound) == ["house"]
+    assert not Scene.objects.filter(waiting_since__isnull=False).exists()
+    assert f"Scene {broken.scene.pk} could not be labelled" in caplog.text
+
+
+def test_a_label_keeps_the_ranking_that_was_shown(editor):
+    edit = editor()
+    edit.draw("a", shapes.house())
+    worker.label_waiting()
+    edit({"op": "label", "object": "a", "label": "barn", "how": "search"})
+    label = edit.scene.labels.get()
+    assert (label.name, label.how, label.shown, label.ranking[0]["label"]) == ("barn", "search", True, "house")
+    assert (label.model, label.graph) == (assets.default("model"), assets.default("graph"))
+
+
+def test_a_label_chosen_before_its_ranking_gets_one_marked_unseen(editor):
+    edit = editor()
+    edit.draw("a", shapes.house(), "barn")
+    worker.label_waiting()
+    label = edit.scene.labels.get()
+    assert (label.shown, label.ranking[0]["label"], label.model) == (False, "house", assets.default("model"))
+
+
+def test_a_hidden_ranking_is_that_of_the_finished_object(editor):
+    edit = editor(live_labels=False)
+    edit.draw("a", shapes.sun()[:1])
+    worker.label_waiting()
+    assert best(edit) != ["sun"]
+    edit.draw("b", shapes.sun()[1:])
+    edit({"op": "group", "strokes": [f"b-{n}" for n in range(8)], "object": "a"})
+    edit({"op": "label", "object": "a", "label": "sun"})
+    worker.label_waiting()
+    label = edit.scene.labels.get()
+    assert (label.shown, label.ranking[0]["label"]) == (False, "sun")
+
+
+def test_an_activated_graph_is_used_without_a_restart_except_where_one_is_pinned(editor):
+    shipped = assets.default("graph")
+    free, pinned = editor(), editor(graph=shipped)
+    graph = assets.load_graph(shipped.digest).with_scenes([shapes.scene("house", "star")], "newer")
+    newer = assets.store("graph", graph.to_bytes(), activate=True)
+    assets.store_bundled()
+    for edit in (free, pinned):
+        edit.draw("a", shapes.house())
+    worker.label_waiting()
+    assert [Prediction.objects.get(scene=edit.scene).graph for edit in (free, pinned)] == [newer, shipped]
+
+
+def test_many_loose_strokes_are_grouped_over_several_turns_and_shown_only_when_whole(editor, monkeypatch):
+    monkeypatch.setattr(snapshot, "STROKES_GROUPED_AT_ONCE", 3)
+    scene = Scene()
+    store.create([(scene, InkScene("file", loose=(*shapes.house(), *shapes.umbrella(600))))])
+    assert predictions.request(scene.pk)
+    assert worker.label_waiting()
+    assert predictions.newer_than(scene.pk, -1) is None
+    assert not worker.label_waiting()
+    assert [len(group["strokes"]) for group in Prediction.objects.get(scene=scene).groups] == [3, 2]
+    assert not predictions.request(scene.pk)
+
+
+def test_a_stored_file_comes_back_the_same_and_its_labels_can_be_ranked(editor):
+    source = shapes.scene("house", "umbrella", width=800.0, height=600.0)
+    house, umbrella = source.objects
+    interleaved = replace(house, numbers=(0, 1, 5)), replace(umbrella, numbers=(3, 4))
+    source = replace(source, objects=interleaved, loose=shapes.cloud(700))
+    scene = Scene()
+    store.create([(scene, source)])
+    back = store.drawings([scene])[scene.pk].to_ink()
+    assert scene_to_dict(replace(back, scene_id=source.scene_id)) == scene_to_dict(source)
+    worker.label_scenes([scene.pk])
+    assert [label.ranking[0]["label"] for label in scene.labels.order_by("pk")] == ["house", "umbrella"]
+
+
+@pytest.mark.parametrize(("strokes", "rests"), [(200, False), (201, True)])
+def test_only_a_large_scene_edited_during_its_turn_sits_out(editor, monkeypatch, strokes, rests):
+    edit = editor()
+    edit.draw("a", [shapes.star()[0]] * (strokes - 1))
+    monkeypatch.setattr(broker, "push_labels", lambda _: edit.draw("b", shapes.cloud()))
+    with transaction.atomic():  # which stops the database's clock
+        worker.label_waiting()
+        assert Scene.objects.filter(waiting_since__gt=TransactionNow()).exists() == rests
+    assert Scene.objects.get().waiting_since
