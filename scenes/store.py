@@ -16,7 +16,7 @@ from scenes.models import Label, Scene, Stroke
 
 
 @dataclass
-class Drawing:
+class StoredScene:
     scene: Scene
     strokes: list[Stroke] = field(default_factory=list)
     """In drawing order, the erased and undone ones too."""
@@ -36,12 +36,12 @@ class Drawing:
         return objects
 
     def to_ink(self) -> ink.scene.Scene:
-        places = {stroke.key: place for place, stroke in enumerate(self.drawn)}
+        numbers = {stroke.key: number for number, stroke in enumerate(self.drawn)}
         objects = tuple(
             ink.scene.SceneObject(
                 _ink(strokes),
                 self.labels[key].name if key in self.labels else None,
-                tuple(places[stroke.key] for stroke in strokes),
+                tuple(numbers[stroke.key] for stroke in strokes),
             )
             for key, strokes in self.objects.items()
         )
@@ -53,8 +53,8 @@ def _ink(strokes: Iterable[Stroke]) -> tuple[ink.scene.Stroke, ...]:
     return tuple(points.to_ink(stroke.points, stroke.dx, stroke.dy) for stroke in strokes)
 
 
-def drawings(scenes: Iterable[Scene]) -> dict[UUID, Drawing]:
-    found = {scene.pk: Drawing(scene) for scene in scenes}
+def load(scenes: Iterable[Scene]) -> dict[UUID, StoredScene]:
+    found = {scene.pk: StoredScene(scene) for scene in scenes}
     for stroke in Stroke.objects.filter(scene__in=list(found)).order_by("number"):
         found[stroke.scene_id].strokes.append(stroke)
     for label in Label.objects.filter(scene__in=list(found), current=True):
@@ -63,10 +63,10 @@ def drawings(scenes: Iterable[Scene]) -> dict[UUID, Drawing]:
 
 
 @transaction.atomic
-def snapshot(scene: Scene) -> dict[str, Any]:
+def scene_message(scene: Scene) -> dict[str, Any]:
     """The protocol's `scene` message. The lock keeps edits out, so the strokes are exactly those of the revision."""
     scene = Scene.objects.select_for_update(no_key=True).get(pk=scene.pk)
-    drawing = drawings([scene])[scene.pk]
+    stored = load([scene])[scene.pk]
     rules = ("live_labels", "grouping", "prompt", "min_objects", "max_objects")
     return {
         "type": "scene",
@@ -79,8 +79,8 @@ def snapshot(scene: Scene) -> dict[str, Any]:
         "submitted": scene.submitted_at is not None,
         "rules": {"vocabulary": assets.vocabulary(scene)} | {name: getattr(scene, name) for name in rules},
         "clients": {client: record["seq"] for client, record in scene.clients.items()},
-        "strokes": [_described(stroke) for stroke in drawing.strokes],
-        "labels": {key: label.name for key, label in drawing.labels.items()},
+        "strokes": [_described(stroke) for stroke in stored.strokes],
+        "labels": {key: label.name for key, label in stored.labels.items()},
     }
 
 

@@ -108,7 +108,7 @@ def classify_lines(lines: str, method: str, vocabulary: list[str] | None, top: i
     recogniser = snapshot.recogniser(None, None, method, None if vocabulary is None else tuple(vocabulary))
     return [
         [
-            {"object": number, "strokes": [int(place) for place in strokes], "label": drawn.label}
+            {"object": number, "strokes": [int(number) for number in strokes], "label": drawn.label}
             | worker.ranked(ranking)
             for number, (drawn, strokes, ranking) in enumerate(
                 zip(scene.objects, scene.stroke_numbers(), rankings, strict=True)

@@ -16,7 +16,7 @@ LONGEST_SOCKET_FOLDER = 85  # a Unix socket's whole path may have about 100 byte
 
 
 @dataclass(frozen=True)
-class Places:
+class Paths:
     data: Path
 
     @classmethod

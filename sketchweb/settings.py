@@ -8,15 +8,15 @@ from urllib.parse import urlsplit
 import dj_database_url
 
 from ink import limits
-from sketchweb.paths import Places
+from sketchweb.paths import Paths
 
-PLACES = Places.from_environment()
+PATHS = Paths.from_environment()
 _PACKAGE = Path(__file__).resolve().parent
 _PAGES = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent  # a wheel, or a checkout
 
-SECRET_KEY = PLACES.secret()
-DATABASE_URL = os.environ.get("DATABASE_URL") or PLACES.database_url
-REDIS_URL = os.environ.get("REDIS_URL") or PLACES.redis_url
+SECRET_KEY = PATHS.secret()
+DATABASE_URL = os.environ.get("DATABASE_URL") or PATHS.database_url
+REDIS_URL = os.environ.get("REDIS_URL") or PATHS.redis_url
 PUBLIC_URL = os.environ.get("SKETCHWEB_PUBLIC_URL", "").rstrip("/")
 LISTEN_HOST = "127.0.0.1"  # `sketchweb web` sets it from --host
 

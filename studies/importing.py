@@ -26,7 +26,7 @@ IMPORT_LOCK = 0x494D50
 
 
 @dataclass
-class Outcome:
+class ImportResult:
     study: Study
     created: bool
     counts: Counter[str] = field(default_factory=Counter)
@@ -35,23 +35,23 @@ class Outcome:
 
 
 @transaction.atomic
-def import_scenes(scenes: Iterable[Scene], name: str, user: User, *, accept: bool = False) -> Outcome:
+def import_scenes(scenes: Iterable[Scene], name: str, user: User, *, accept: bool = False) -> ImportResult:
     """All or nothing. `user` owns the study if it has to be created, and is named if the scenes are accepted."""
     with connection.cursor() as cursor:  # two imports at once would each miss what the other adds
         cursor.execute("SELECT pg_advisory_xact_lock(%s)", [IMPORT_LOCK])
     study = find_study(name)
     if not 0 < len(name.strip()) <= limits.NAME_LENGTH:
         raise InputError(f"A study's name has 1 to {limits.NAME_LENGTH} characters.")
-    outcome = Outcome(study or create_study(user, name.strip()), created=study is None)
-    importer, remaining = _Importer(outcome), iter(scenes)
+    result = ImportResult(study or create_study(user, name.strip()), created=study is None)
+    importer, remaining = _Importer(result), iter(scenes)
     while batch := list(islice(remaining, BATCH)):
         new, names = importer.sort_out(batch)
         importer.add(new)
         if accept:
-            decisions.accept_all(outcome.study.entries.filter(name__in=names), user)
+            decisions.accept_all(result.study.entries.filter(name__in=names), user)
     with connection.cursor() as cursor:  # the first pages would otherwise be planned for a table still thought empty
         cursor.execute(f"ANALYZE (SKIP_LOCKED) {Entry._meta.db_table}, {Participant._meta.db_table}")
-    return outcome
+    return result
 
 
 def rank_imported(study: Study, progress: Callable[[list], Iterable] = iter) -> None:
@@ -64,8 +64,8 @@ def rank_imported(study: Study, progress: Callable[[list], Iterable] = iter) -> 
 
 
 class _Importer:
-    def __init__(self, outcome: Outcome) -> None:
-        self.study, self.counts = outcome.study, outcome.counts
+    def __init__(self, result: ImportResult) -> None:
+        self.study, self.counts = result.study, result.counts
         self.protocol = self.study.protocol()
         self.originals = quality.Originals(self.study)
         self.people = {person.pseudonym: person for person in self.study.participants.all()}

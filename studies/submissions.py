@@ -16,20 +16,20 @@ POINTS_A_BATCH = 200_000
 
 
 @dataclass
-class Record:
+class Submission:
     entry: Entry
-    drawing: store.Drawing
+    stored: store.StoredScene
 
     @cached_property
     def scene(self) -> Scene:
-        """The finished scene with the labels after review. Its objects are in the order of `drawing.objects`."""
-        entry, drawn = self.entry, self.drawing.to_ink()
+        """The finished scene with the labels after review. Its objects are in the order of `stored.objects`."""
+        entry, ink = self.entry, self.stored.to_ink()
         objects = (
-            replace(thing, label=entry.corrections.get(key, thing.label))
-            for key, thing in zip(self.drawing.objects, drawn.objects, strict=True)
+            replace(drawn, label=entry.corrections.get(key, drawn.label))
+            for key, drawn in zip(self.stored.objects, ink.objects, strict=True)
         )
         return replace(
-            drawn,
+            ink,
             objects=tuple(objects),
             scene_id=entry.name,
             participant=entry.participant.pseudonym,
@@ -44,20 +44,20 @@ def with_details(entries: QuerySet[Entry]) -> QuerySet[Entry]:
     return entries.select_related("participant", "scene").defer("scene__vocabulary", "scene__clients")
 
 
-def records(entries: Sequence[Entry]) -> list[Record]:
-    drawings = store.drawings([entry.scene for entry in entries])
-    return [Record(entry, drawings[entry.scene_id]) for entry in entries]
+def load_submissions(entries: Sequence[Entry]) -> list[Submission]:
+    stored = store.load([entry.scene for entry in entries])
+    return [Submission(entry, stored[entry.scene_id]) for entry in entries]
 
 
-def batches(entries: QuerySet[Entry]) -> Iterator[list[Record]]:
+def batches(entries: QuerySet[Entry]) -> Iterator[list[Submission]]:
     """In order of arrival."""
     entries, last = with_details(entries).order_by("pk"), 0
     while batch := list(entries.filter(pk__gt=last)[:BATCH]):
         points = accumulate((entry.scene.point_count for entry in batch), initial=0)
         batch = [entry for entry, before in zip(batch, points, strict=False) if before < POINTS_A_BATCH]
-        yield records(batch)
+        yield load_submissions(batch)
         last = batch[-1].pk
 
 
 def scenes_of(entries: QuerySet[Entry]) -> Iterator[Scene]:
-    return (record.scene for batch in batches(entries) for record in batch)
+    return (submission.scene for batch in batches(entries) for submission in batch)

@@ -31,9 +31,9 @@ expect.set_options(timeout=30_000)
 @pytest.fixture(scope="session")
 def services():
     """PostgreSQL and Valkey for this process. No worker listens to them."""
-    with servers.claim(settings.PLACES) as supervisor:
-        servers.start_valkey(supervisor, settings.PLACES)
-        servers.start_postgres(supervisor, settings.PLACES)
+    with servers.claim(settings.PATHS) as supervisor:
+        servers.start_valkey(supervisor, settings.PATHS)
+        servers.start_postgres(supervisor, settings.PATHS)
         yield
 
 

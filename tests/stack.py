@@ -15,7 +15,7 @@ import psutil
 import psycopg2
 
 from sketchweb.launcher.services import SKETCHWEB, healthy
-from sketchweb.paths import Places
+from sketchweb.paths import Paths
 
 T = TypeVar("T")
 
@@ -32,10 +32,10 @@ def wait_for(condition: Callable[[], T | None], seconds: float = 90) -> T:
 class Stack:
     def __init__(self, folder: Path, *arguments: str, **environment: str) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        self.places = Places(folder.resolve() / "data")
+        self.paths = Paths(folder.resolve() / "data")
         self.log_file = folder / "up.log"
         self.arguments = arguments
-        self.environment = os.environ | {"SKETCHWEB_DATA_DIR": str(self.places.data)} | environment
+        self.environment = os.environ | {"SKETCHWEB_DATA_DIR": str(self.paths.data)} | environment
 
     def __enter__(self) -> Self:
         with self.log_file.open("w") as log:
@@ -76,7 +76,7 @@ class Stack:
 
     def process(self, name: str) -> psutil.Process:
         """One of "database", "broker", "web server", "live worker" and "background worker"."""
-        return psutil.Process(json.loads((self.places.data / "processes.json").read_text())[name]["pid"])
+        return psutil.Process(json.loads((self.paths.data / "processes.json").read_text())[name]["pid"])
 
     def run(self, *arguments: str | Path) -> subprocess.CompletedProcess[str]:
         """Run a `sketchweb` command beside the server."""
@@ -84,7 +84,7 @@ class Stack:
         return subprocess.run(command, env=self.environment, capture_output=True, text=True, check=False)
 
     def sql(self, statement: str, *parameters: object) -> list[tuple]:
-        connection = psycopg2.connect(self.environment.get("DATABASE_URL") or self.places.database_url)
+        connection = psycopg2.connect(self.environment.get("DATABASE_URL") or self.paths.database_url)
         try:
             with connection, connection.cursor() as cursor:
                 cursor.execute(statement, parameters)

@@ -63,8 +63,8 @@ def list_study_scenes(request: Request, slug: Text, filters: Query[Filters]) -> 
 def study_scene(request: Request, slug: Text, scene_id: Text) -> HttpResponse:
     """With its ink, and its labels after review."""
     submitted = submissions.with_details(_study(request, slug).entries.exclude(submitted_at=None))
-    (record,) = submissions.records([get_object_or_404(submitted, name=scene_id)])
-    return HttpResponse(scene_to_line(record.scene), "application/json")
+    (submission,) = submissions.load_submissions([get_object_or_404(submitted, name=scene_id)])
+    return HttpResponse(scene_to_line(submission.scene), "application/json")
 
 
 @router.get("/studies/{slug}/export", tags=["Studies"], summary="Export a study", openapi_extra=ZIP)
@@ -92,4 +92,4 @@ def list_own_scenes(request: Request) -> QuerySet[Scene]:
 def own_scene(request: Request, scene_id: UUID) -> HttpResponse:
     """With its ink and its confirmed labels."""
     scene = get_object_or_404(Scene, pk=scene_id, owner=request.auth)
-    return HttpResponse(scene_to_line(store.drawings([scene])[scene.pk].to_ink()), "application/json")
+    return HttpResponse(scene_to_line(store.load([scene])[scene.pk].to_ink()), "application/json")

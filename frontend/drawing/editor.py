@@ -21,6 +21,6 @@ def editor_context(scene: Scene, *, submit_url: str | None = None) -> dict[str, 
 
     With `submit_url`, a Submit button locks the scene over its socket and then POSTs there.
     """
-    snapshot = store.snapshot(scene)
+    snapshot = store.scene_message(scene)
     data = {"snapshot": snapshot, "limits": LIMITS}
     return {"editor": {"scene": scene.pk, "rules": snapshot["rules"], "submit_url": submit_url, "data": data}}

@@ -76,7 +76,7 @@ def _cards(scenes: list[Scene]) -> list[tuple[Scene, str]]:
 @gzip_page
 def thumbnail(request: HttpRequest, scene_id: UUID) -> HttpResponse:
     found = get_object_or_404(_mine(request), pk=scene_id)
-    return HttpResponse(thumbnail_svg(store.drawings([found])[found.pk].to_ink().strokes), content_type="image/svg+xml")
+    return HttpResponse(thumbnail_svg(store.load([found])[found.pk].to_ink().strokes), content_type="image/svg+xml")
 
 
 @login_required

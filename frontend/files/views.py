@@ -67,6 +67,6 @@ def download_scene(request: HttpRequest, scene_id: UUID, kind: str) -> HttpRespo
         raise Http404
     content_type, write = FORMATS[kind]
     name = f"{slugify(scene.title)[:80] or f'scene-{scene.pk.hex[:8]}'}.{kind}"
-    response = HttpResponse(write(store.drawings([scene])[scene.pk].to_ink()), content_type)
+    response = HttpResponse(write(store.load([scene])[scene.pk].to_ink()), content_type)
     response["Content-Disposition"] = content_disposition_header(True, name) or ""
     return response

@@ -135,12 +135,12 @@ class SceneConsumer(AsyncWebsocketConsumer):
                 await self.ask(msgspec.to_builtins(message))
 
     async def edit(self, edit: Edit) -> None:
-        outcome = await database.save(edit)
-        if outcome.type == "gone":
+        result = await database.save(edit)
+        if result.type == "gone":
             raise Scene.DoesNotExist
-        if outcome.revision is not None:
-            self.revision, self.edited_at = outcome.revision, time.monotonic()
-        fields = {name: value for name, value in vars(outcome).items() if value is not None}
+        if result.revision is not None:
+            self.revision, self.edited_at = result.revision, time.monotonic()
+        fields = {name: value for name, value in vars(result).items() if value is not None}
         await self.reply(**fields, client=edit.client, seq=edit.seq)
 
     async def ping(self) -> None:
@@ -159,7 +159,7 @@ class SceneConsumer(AsyncWebsocketConsumer):
             await self.reply(type="error", id=question["id"], reason="Labels are paused.")
 
     async def send_scene(self) -> None:
-        snapshot = await database.read(lambda: store.snapshot(self.scene))
+        snapshot = await database.read(lambda: store.scene_message(self.scene))
         self.revision = snapshot["revision"]
         await self.reply(**snapshot)
         if snapshot["strokes"]:

@@ -13,13 +13,13 @@ from django.db import InterfaceError, OperationalError, connection
 
 from scenes import tasks
 from scenes.editing import commit
-from scenes.editing.commit import Edit, Outcome
+from scenes.editing.commit import Edit, EditResult
 
 SECONDS_BETWEEN_COMMITS = 0.015
 """A lone edit is committed at once. In a crowd, edits share a transaction and a call to the worker."""
 
 T = TypeVar("T")
-_Waiting = tuple[Edit, asyncio.Future[Outcome]]
+_Waiting = tuple[Edit, asyncio.Future[EditResult]]
 _readers = ThreadPoolExecutor(2, thread_name_prefix="reader")
 _caller = ThreadPoolExecutor(1, thread_name_prefix="caller")
 
@@ -36,10 +36,10 @@ def _reconnecting(work: Callable[[], T]) -> T:
         return work()
 
 
-def save(edit: Edit) -> asyncio.Future[Outcome]:
-    outcome = asyncio.get_running_loop().create_future()
-    _writer().put((edit, outcome))
-    return outcome
+def save(edit: Edit) -> asyncio.Future[EditResult]:
+    result = asyncio.get_running_loop().create_future()
+    _writer().put((edit, result))
+    return result
 
 
 @cache
@@ -61,13 +61,13 @@ def _write(waiting: queue.SimpleQueue[_Waiting]) -> None:
         batch = [waiting.get()]
         began = time.monotonic()
         batch += [waiting.get() for _ in range(waiting.qsize())]
-        outcomes = commit.commit([edit for edit, _ in batch])
+        results = commit.commit([edit for edit, _ in batch])
         _caller.submit(tasks.call_worker)  # a broker that hangs must not hold up the next commit
-        batch[0][1].get_loop().call_soon_threadsafe(_deliver, batch, outcomes)
+        batch[0][1].get_loop().call_soon_threadsafe(_deliver, batch, results)
         time.sleep(max(0, began + SECONDS_BETWEEN_COMMITS - time.monotonic()))
 
 
-def _deliver(batch: list[_Waiting], outcomes: list[Outcome]) -> None:
-    for (_, future), outcome in zip(batch, outcomes, strict=True):
+def _deliver(batch: list[_Waiting], results: list[EditResult]) -> None:
+    for (_, future), result in zip(batch, results, strict=True):
         if not future.cancelled():
-            future.set_result(outcome)
+            future.set_result(result)

@@ -51,13 +51,13 @@ class Edit:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class EditResult:
     type: Literal["ack", "refused", "retry", "gone"]
     revision: int | None = None
     reason: str | None = None
 
 
-def commit(edits: Sequence[Edit]) -> list[Outcome]:
+def commit(edits: Sequence[Edit]) -> list[EditResult]:
     """Whatever is acknowledged has been committed. One edit's failure is not the others'."""
     try:
         return _commit(edits, in_bulk=True)
@@ -66,40 +66,40 @@ def commit(edits: Sequence[Edit]) -> list[Outcome]:
     return [_commit_alone(edit) for edit in edits]
 
 
-def _commit_alone(edit: Edit) -> Outcome:
+def _commit_alone(edit: Edit) -> EditResult:
     try:
         return _commit([edit], in_bulk=False)[0]
     except (OperationalError, InterfaceError) as error:
         connection.close()
         full = getattr(error.__cause__, "pgcode", "") == "53100"
         log.warning("Scene %s: an edit could not be stored: %s", edit.scene_id, str(error).partition("\n")[0])
-        return Outcome("retry", reason="The server's disk is full." if full else "The database does not answer.")
+        return EditResult("retry", reason="The server's disk is full." if full else "The database does not answer.")
     except Exception:
         log.exception("Scene %s: an edit failed", edit.scene_id)
         connection.close()
-        return Outcome("retry", reason="The server could not store this.")
+        return EditResult("retry", reason="The server could not store this.")
 
 
-def _commit(edits: Sequence[Edit], *, in_bulk: bool) -> list[Outcome]:
+def _commit(edits: Sequence[Edit], *, in_bulk: bool) -> list[EditResult]:
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.execute(_LOCK, [[edit.scene_id for edit in edits]])
         names = [column.name for column in cursor.description]
         scenes = {row[0]: Scene.from_db("default", names, row) for row in cursor.fetchall()}
         unsaved: list[Stroke] | None = [] if in_bulk else None
-        outcomes = [_apply(scenes, edit, unsaved) if edit.scene_id in scenes else Outcome("gone") for edit in edits]
+        results = [_apply(scenes, edit, unsaved) if edit.scene_id in scenes else EditResult("gone") for edit in edits]
         _insert(unsaved)
         rows = [{name: getattr(scene, name) for name in _SAVED} for scene in scenes.values()]
         cursor.execute(_SAVE, [msgspec.json.encode(rows).decode()])
-    return outcomes
+    return results
 
 
-def _apply(scenes: dict[UUID, Scene], edit: Edit, unsaved: list[Stroke] | None) -> Outcome:
+def _apply(scenes: dict[UUID, Scene], edit: Edit, unsaved: list[Stroke] | None) -> EditResult:
     scene = scenes[edit.scene_id]
     if edit.client not in scene.clients and len(scene.clients) >= limits.CLIENTS_PER_SCENE:
-        return Outcome("refused", scene.revision, f"A scene takes at most {limits.CLIENTS_PER_SCENE:,} clients.")
+        return EditResult("refused", scene.revision, f"A scene takes at most {limits.CLIENTS_PER_SCENE:,} clients.")
     record = scene.clients.get(edit.client, {"seq": 0})
     if edit.seq > record["seq"] + 1:
-        return Outcome("retry", reason=f"Edit {record['seq'] + 1} has not arrived.")
+        return EditResult("retry", reason=f"Edit {record['seq'] + 1} has not arrived.")
     if edit.seq == record["seq"] + 1:
         record = scene.clients[edit.client] = record | {"seq": edit.seq}
         try:
@@ -110,7 +110,7 @@ def _apply(scenes: dict[UUID, Scene], edit: Edit, unsaved: list[Stroke] | None) 
             refusals = [*record.get("refused", {}).items(), (str(edit.seq), str(refusal))]
             record["refused"] = dict(sorted(refusals, key=lambda pair: int(pair[0]))[-REFUSALS_KEPT:])
     reason = record.get("refused", {}).get(str(edit.seq))
-    return Outcome("refused" if reason else "ack", scene.revision, reason)
+    return EditResult("refused" if reason else "ack", scene.revision, reason)
 
 
 def _changed(scene: Scene, edit: Edit, unsaved: list[Stroke] | None) -> Scene:

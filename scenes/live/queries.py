@@ -21,19 +21,19 @@ def _answer(scene_id: UUID, question: dict[str, Any]) -> dict[str, Any]:
     found = snapshot.read([scene_id])
     if not found or not found[0].live_labels:
         raise InputError("Labels are not shown in this scene.")
-    recogniser, parts = found[0].recogniser(), found[0].parts()[0]
-    objects = [part.drawn for part in parts]
+    recogniser, groups = found[0].recogniser(), found[0].groups()[0]
+    objects = [group.drawn for group in groups]
     if question["type"] == "suggest":
         return {"type": "suggestions", "ranking": described(recogniser.suggest(objects, Box(*question["box"])))}
 
-    index = next((place for place, part in enumerate(parts) if question["stroke"] in part.strokes), None)
+    index = next((number for number, group in enumerate(groups) if question["stroke"] in group.strokes), None)
     if index is None:
         raise InputError(f"The scene has no drawn stroke called {question['stroke']}.")
     reasons = [
         {
             "text": reason.text,
             "effect": round(float(reason.effect), 3),
-            "strokes": [] if reason.neighbour is None else parts[reason.neighbour].strokes,
+            "strokes": [] if reason.neighbour is None else groups[reason.neighbour].strokes,
         }
         for reason in recogniser.explain(objects, index, normalise(question["label"]))
     ]

@@ -65,7 +65,7 @@ class Proposed(msgspec.Struct):
 
 
 @dataclass(frozen=True)
-class Part:
+class StrokeGroup:
     """An object, or a proposed group of loose strokes."""
 
     key: str | None
@@ -73,7 +73,7 @@ class Part:
     drawn: ink.scene.SceneObject
 
 
-class Sheet(msgspec.Struct):
+class SceneSnapshot(msgspec.Struct):
     id: UUID
     revision: int
     live_labels: bool
@@ -91,19 +91,19 @@ class Sheet(msgspec.Struct):
     def recogniser(self) -> Recogniser:
         return recogniser(self.model, self.graph, self.method, self.vocabulary or None)
 
-    def parts(self) -> tuple[list[Part], bool]:
+    def groups(self) -> tuple[list[StrokeGroup], bool]:
         """The objects and proposed groups in drawing order, and whether they cover every stroke."""
         members: dict[str, list[str]] = {}
         for row in self.strokes:
             members.setdefault(row.object_key, []).append(row.key)
         proposed, whole = self._group(members.pop("", []))
         names = {label.object_key: label.name for label in self.labels if label.current}
-        parts = [
-            Part(key, keys, ink.scene.SceneObject(self._ink(keys), names.get(key or "")))
+        found = [
+            StrokeGroup(key, keys, ink.scene.SceneObject(self._ink(keys), names.get(key or "")))
             for key, keys in [*members.items(), *((None, keys) for keys in proposed)]
         ]
-        order = {row.key: place for place, row in enumerate(self.strokes)}
-        return sorted(parts, key=lambda part: order[part.strokes[0]]), whole
+        order = {row.key: number for number, row in enumerate(self.strokes)}
+        return sorted(found, key=lambda group: order[group.strokes[0]]), whole
 
     def _group(self, loose: list[str]) -> tuple[list[list[str]], bool]:
         if not loose:
@@ -112,10 +112,10 @@ class Sheet(msgspec.Struct):
         known = {key for keys in before for key in keys}
         later = set([key for key in loose if key not in known][STROKES_GROUPED_AT_ONCE:])
         keys = [key for key in loose if key not in later]
-        index = {key: place for place, key in enumerate(keys)}
+        index = {key: number for number, key in enumerate(keys)}
         previous = [kept for group in before if (kept := [index[key] for key in group if key in index])]
         groups = group_strokes(self._ink(keys), self.recogniser().model, previous)
-        return [[keys[place] for place in sorted(group)] for group in groups], not later
+        return [[keys[number] for number in sorted(group)] for group in groups], not later
 
     def _ink(self, keys: list[str]) -> tuple[ink.scene.Stroke, ...]:
         return tuple(self.placed[key] for key in keys)
@@ -126,25 +126,25 @@ _ink_of_scenes: LRUCache[UUID, dict[tuple[str, float, float], ink.scene.Stroke]]
 )
 
 
-def read(scene_ids: Sequence[UUID]) -> list[Sheet]:
+def read(scene_ids: Sequence[UUID]) -> list[SceneSnapshot]:
     with connection.cursor() as cursor:
         cursor.execute(_READ, [list(scene_ids)])
-        sheets = [msgspec.json.decode(text, type=Sheet) for (text,) in cursor.fetchall()]
-        known = {sheet.id: _ink_of_scenes.get(sheet.id, {}) for sheet in sheets}
-        missing = [(s.id, r.key) for s in sheets for r in s.strokes if (r.key, r.dx, r.dy) not in known[s.id]]
+        snapshots = [msgspec.json.decode(text, type=SceneSnapshot) for (text,) in cursor.fetchall()]
+        known = {scene.id: _ink_of_scenes.get(scene.id, {}) for scene in snapshots}
+        missing = [(s.id, r.key) for s in snapshots for r in s.strokes if (r.key, r.dx, r.dy) not in known[s.id]]
         raw = {}
         if missing:
             cursor.execute(_POINTS, [list(column) for column in zip(*missing, strict=True)])
             raw = {(scene_id, key): data for scene_id, key, data in cursor.fetchall()}
-    for sheet in sheets:
+    for scene in snapshots:
         kept = {}
-        for key, _, dx, dy in sheet.strokes:
-            stroke = known[sheet.id].get((key, dx, dy))
-            kept[key, dx, dy] = sheet.placed[key] = (
-                points.to_ink(raw[sheet.id, key], dx, dy) if stroke is None else stroke
+        for key, _, dx, dy in scene.strokes:
+            stroke = known[scene.id].get((key, dx, dy))
+            kept[key, dx, dy] = scene.placed[key] = (
+                points.to_ink(raw[scene.id, key], dx, dy) if stroke is None else stroke
             )
-        _ink_of_scenes[sheet.id] = kept
-    return sheets
+        _ink_of_scenes[scene.id] = kept
+    return snapshots
 
 
 def recogniser(model: str | None, graph: str | None, method: str, vocabulary: tuple[str, ...] | None) -> Recogniser:

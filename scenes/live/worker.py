@@ -12,7 +12,7 @@ from django.db import InterfaceError, OperationalError, connection
 from recognition.recogniser import Guess, Ranking, Recogniser
 from scenes.live import broker, snapshot
 from scenes.live.predictions import labels_message
-from scenes.live.snapshot import Part, Sheet
+from scenes.live.snapshot import SceneSnapshot, StrokeGroup
 from scenes.models import Label, Scene
 
 log = logging.getLogger(__name__)
@@ -47,8 +47,8 @@ FROM new WHERE scene.id = new.scene_id
 
 @dataclass(frozen=True)
 class _Work:
-    sheet: Sheet
-    parts: list[Part]
+    scene: SceneSnapshot
+    groups: list[StrokeGroup]
     whole: bool
 
 
@@ -68,8 +68,8 @@ def label_waiting() -> bool:
 def label_scenes(scene_ids: Iterable[UUID]) -> None:
     """Give every label of these scenes that lacks one a ranking, imported labels included."""
     for scene_id in scene_ids:
-        for sheet in snapshot.read([scene_id]):
-            _rank_labels(sheet, sheet.parts()[0], imported=True)
+        for scene in snapshot.read([scene_id]):
+            _rank_labels(scene, scene.groups()[0], imported=True)
 
 
 def described(guesses: Iterable[Guess]) -> list[dict[str, Any]]:
@@ -98,21 +98,21 @@ def _label_each_that_can_be(scene_ids: Sequence[UUID]) -> bool:
 def _label(scene_ids: Sequence[UUID]) -> bool:
     """Returns whether every scene was grouped to its end."""
     batches: dict[Recogniser, list[_Work]] = {}
-    for sheet in snapshot.read(scene_ids):
-        batches.setdefault(sheet.recogniser(), []).append(_Work(sheet, *sheet.parts()))
+    for scene in snapshot.read(scene_ids):
+        batches.setdefault(scene.recogniser(), []).append(_Work(scene, *scene.groups()))
     rows = []
     for recogniser, batch in batches.items():
-        rankings = recogniser.rank([[part.drawn for part in work.parts] for work in batch])
+        rankings = recogniser.rank([[group.drawn for group in work.groups] for work in batch])
         done = [(work, _prediction(work, own, recogniser)) for work, own in zip(batch, rankings, strict=True)]
         broker.push_labels(
-            (work.sheet.id, work.sheet.revision, labels_message(row, shown=work.sheet.live_labels))
+            (work.scene.id, work.scene.revision, labels_message(row, shown=work.scene.live_labels))
             for work, row in done
             if work.whole
         )
         rows += [row for _, row in done]
     everything = [work for batch in batches.values() for work in batch]
     for work in everything:
-        _rank_labels(work.sheet, work.parts, imported=False)
+        _rank_labels(work.scene, work.groups, imported=False)
     with connection.cursor() as cursor:
         cursor.execute(_SAVE, [msgspec.json.encode(rows).decode()])
     return all(work.whole for work in everything)
@@ -120,28 +120,28 @@ def _label(scene_ids: Sequence[UUID]) -> bool:
 
 def _prediction(work: _Work, rankings: Sequence[Ranking | None], recogniser: Recogniser) -> dict[str, Any]:
     groups = [
-        {"object": part.key, "strokes": part.strokes} | ranked(ranking)
-        for part, ranking in zip(work.parts, rankings, strict=True)
-        if part.drawn.label is None
+        {"object": group.key, "strokes": group.strokes} | ranked(ranking)
+        for group, ranking in zip(work.groups, rankings, strict=True)
+        if group.drawn.label is None
     ]
     return {
-        "scene_id": work.sheet.id,
-        "revision": work.sheet.revision if work.whole else work.sheet.labelled_revision,
+        "scene_id": work.scene.id,
+        "revision": work.scene.revision if work.whole else work.scene.labelled_revision,
         "model_id": recogniser.model.digest,
         "graph_id": recogniser.graph.digest,
         "groups": groups,
     }
 
 
-def _rank_labels(sheet: Sheet, parts: list[Part], *, imported: bool) -> None:
+def _rank_labels(scene: SceneSnapshot, groups: list[StrokeGroup], *, imported: bool) -> None:
     """A label chosen before its ranking existed gets the one it would have had, given the labels chosen before it."""
-    drawn = {part.key: part.drawn for part in parts}
-    for label in sheet.labels:
+    drawn = {group.key: group.drawn for group in groups}
+    for label in scene.labels:
         if not label.unranked or label.object_key not in drawn or (label.imported and not imported):
             continue
-        earlier = [other.object_key for other in sheet.labels if other.current and other.id < label.id]
+        earlier = [other.object_key for other in scene.labels if other.current and other.id < label.id]
         context = [drawn[key] for key in earlier if key in drawn]
-        recogniser = sheet.recogniser()
+        recogniser = scene.recogniser()
         ranking = recogniser.rank([[*context, replace(drawn[label.object_key], label=None)]])[0][-1]
         Label.objects.filter(pk=label.id).update(
             ranking=ranked(ranking)["ranking"],

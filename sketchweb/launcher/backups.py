@@ -26,14 +26,14 @@ _NEEDS_17 = b"SET transaction_timeout = 0;\n"  # the one line of a dump that old
 def back_up(target: Path) -> None:
     if target.exists():
         raise InputError(f"{target} exists already.")
-    if _own_database() and not (settings.PLACES.data / "postgres").exists():
-        raise InputError(f"There is no installation in {settings.PLACES.data}.")
+    if _own_database() and not (settings.PATHS.data / "postgres").exists():
+        raise InputError(f"There is no installation in {settings.PATHS.data}.")
     with _database(alone=False), tempfile.TemporaryDirectory(dir=target.parent) as folder:
         dump, draft = Path(folder, "database.sql"), Path(folder, "backup.zip")
         _run("pg_dump", "--no-owner", "--no-privileges", "--no-comments", f"--file={dump}")
         draft.touch(mode=0o600)
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            about = {"format": FORMAT, "sketchweb": version("sketchweb"), "secret": settings.PLACES.secret()}
+            about = {"format": FORMAT, "sketchweb": version("sketchweb"), "secret": settings.PATHS.secret()}
             archive.writestr("backup.json", json.dumps(about))
             archive.write(dump, dump.name)
         draft.rename(target)
@@ -41,8 +41,8 @@ def back_up(target: Path) -> None:
 
 def restore(source: Path, *, replace: bool) -> None:
     """In one transaction, so that a failure leaves what was there."""
-    settings.PLACES.prepare()
-    with tempfile.TemporaryDirectory(dir=settings.PLACES.data) as folder:
+    settings.PATHS.prepare()
+    with tempfile.TemporaryDirectory(dir=settings.PATHS.data) as folder:
         dump = Path(folder, "database.sql")
         secret = _unpack(source, dump)
         with _database(alone=True):
@@ -53,8 +53,8 @@ def restore(source: Path, *, replace: bool) -> None:
             strict = ["--no-psqlrc", "--single-transaction", "--set=ON_ERROR_STOP=1"]
             _run("psql", *strict, *(clear if tables else []), f"--file={dump}")
             if secret:
-                settings.PLACES.secret_file.touch(mode=0o600)
-                settings.PLACES.secret_file.write_text(secret)
+                settings.PATHS.secret_file.touch(mode=0o600)
+                settings.PATHS.secret_file.write_text(secret)
 
 
 def _unpack(source: Path, dump: Path) -> str:
@@ -71,7 +71,7 @@ def _unpack(source: Path, dump: Path) -> str:
 
 
 def _own_database() -> bool:
-    return settings.PLACES.database_url == settings.DATABASE_URL
+    return settings.PATHS.database_url == settings.DATABASE_URL
 
 
 def _answers() -> bool:
@@ -88,8 +88,8 @@ def _database(*, alone: bool) -> Iterator[None]:
     if not _own_database() or (not alone and _answers()):
         yield
         return
-    with servers.claim(settings.PLACES) as supervisor:
-        servers.start_postgres(supervisor, settings.PLACES)
+    with servers.claim(settings.PATHS) as supervisor:
+        servers.start_postgres(supervisor, settings.PATHS)
         yield
         connection.close()
 

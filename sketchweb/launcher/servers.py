@@ -15,29 +15,29 @@ from filelock import FileLock, Timeout
 from ink.errors import InputError
 from sketchweb.launcher import programs
 from sketchweb.launcher.supervisor import Service, Supervisor
-from sketchweb.paths import Places
+from sketchweb.paths import Paths
 
 
 @contextmanager
-def claim(places: Places) -> Iterator[Supervisor]:
+def claim(paths: Paths) -> Iterator[Supervisor]:
     """Take sole charge of a data folder, and end whatever its last supervisor left running."""
-    places.prepare()
+    paths.prepare()
     with ExitStack() as stack:
         try:
-            stack.enter_context(FileLock(places.data / "lock", timeout=0))
+            stack.enter_context(FileLock(paths.data / "lock", timeout=0))
         except Timeout:
-            raise InputError(f"Sketchweb is already running on {places.data}.") from None
-        yield stack.enter_context(Supervisor(places.data / "processes.json"))
+            raise InputError(f"Sketchweb is already running on {paths.data}.") from None
+        yield stack.enter_context(Supervisor(paths.data / "processes.json"))
 
 
-def start_postgres(supervisor: Supervisor, places: Places) -> None:
-    cluster = places.data / "postgres"
+def start_postgres(supervisor: Supervisor, paths: Paths) -> None:
+    cluster = paths.data / "postgres"
     if not cluster.exists():
         _create_cluster(cluster)
     options = {
         "listen_addresses": "",
         "port": 5432,
-        "unix_socket_directories": f'"{places.sockets}"',
+        "unix_socket_directories": f'"{paths.sockets}"',
         "max_connections": 300,  # Django opens one for each request under way
         "jit": "off",
         "log_min_messages": "fatal",  # errors reach the application's log; here they would quote users' data
@@ -48,18 +48,18 @@ def start_postgres(supervisor: Supervisor, places: Places) -> None:
     supervisor.wait_until(lambda: _postgres_ready(cluster, pid), "the database")
 
 
-def start_valkey(supervisor: Supervisor, places: Places) -> None:
+def start_valkey(supervisor: Supervisor, paths: Paths) -> None:
     options = {
         "port": "0",
-        "unixsocket": str(places.sockets / "valkey.sock"),
+        "unixsocket": str(paths.sockets / "valkey.sock"),
         "unixsocketperm": "600",
-        "dir": str(places.sockets),
+        "dir": str(paths.sockets),
         "save": "",  # it holds nothing that may not be lost
         "loglevel": "nothing",
     }
     arguments = [part for name, value in options.items() for part in (f"--{name}", value)]
     supervisor.start(Service("broker", [str(programs.servers() / "valkey-server"), *arguments]))
-    supervisor.wait_until(lambda: _redis_answers(places.redis_url), "the broker")
+    supervisor.wait_until(lambda: _redis_answers(paths.redis_url), "the broker")
 
 
 def _postgres_tool(name: str, *arguments: str) -> list[str]:

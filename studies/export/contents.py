@@ -17,7 +17,7 @@ from studies.export import rows
 from studies.models import Participant, Protocol, Study
 from studies.review import quality
 from studies.review.selection import Selection
-from studies.submissions import Record, batches
+from studies.submissions import Submission, batches
 
 Piece = tuple[str, bytes]
 """A file's name, and its next bytes. The pieces of different files come mixed."""
@@ -63,19 +63,19 @@ class Export:
         yield tables.DICTIONARY.name, tables.dictionary([participants, *SCENE_TABLES])
         yield tables.MANIFEST, self._manifest()
 
-    def _batch(self, batch: list[Record]) -> Iterator[Piece]:
+    def _batch(self, batch: list[Submission]) -> Iterator[Piece]:
         labels = defaultdict(list)
-        for label in Label.objects.filter(scene__in=[record.entry.scene_id for record in batch]).order_by("pk"):
+        for label in Label.objects.filter(scene__in=[submission.entry.scene_id for submission in batch]).order_by("pk"):
             labels[label.scene_id].append(label)
         files: dict[str, list[bytes]] = defaultdict(list)
-        for record in batch:
-            entry, scene = record.entry, record.scene
+        for submission in batch:
+            entry, scene = submission.entry, submission.scene
             self.scenes_by[entry.participant_id] += 1
-            strokes, points = rows.strokes_and_points(record)
+            strokes, points = rows.strokes_and_points(submission)
             for table, table_rows in (
-                (rows.SCENES, [rows.scene_row(record, self._version(entry.protocol_id))]),
-                (rows.OBJECTS, rows.object_rows(record)),
-                (rows.LABELS, rows.label_rows(record, labels[entry.scene_id])),
+                (rows.SCENES, [rows.scene_row(submission, self._version(entry.protocol_id))]),
+                (rows.OBJECTS, rows.object_rows(submission)),
+                (rows.LABELS, rows.label_rows(submission, labels[entry.scene_id])),
                 (tables.STROKES, strokes),
             ):
                 files[table.name].append(table.encode(table_rows))

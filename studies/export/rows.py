@@ -11,7 +11,7 @@ from ink.tables import Column, Table
 from scenes import points
 from scenes.models import Label
 from studies.review.quality import HURRIED_SECONDS_AN_OBJECT
-from studies.submissions import Record
+from studies.submissions import Submission
 
 Row = dict[str, Any]
 
@@ -62,8 +62,8 @@ LABELS = Table(
 )
 
 
-def scene_row(record: Record, version: int | None) -> Row:
-    entry, scene = record.entry, record.scene
+def scene_row(submission: Submission, version: int | None) -> Row:
+    entry, scene = submission.entry, submission.scene
     return {
         **{name: getattr(scene, name, None) for name in (column.name for column in tables.SCENES.columns)},
         **dict(zip(("screen_width", "screen_height", "pixel_ratio"), entry.scene.screen or (), strict=False)),
@@ -80,19 +80,19 @@ def scene_row(record: Record, version: int | None) -> Row:
     }
 
 
-def object_rows(record: Record) -> Iterator[Row]:
-    for number, (key, drawn) in enumerate(zip(record.drawing.objects, record.scene.objects, strict=True), 1):
-        label = record.drawing.labels.get(key)
-        row = {"scene_id": record.entry.name, "object": number, "label": drawn.label, **drawn.box._asdict()}
+def object_rows(submission: Submission) -> Iterator[Row]:
+    for number, (key, drawn) in enumerate(zip(submission.stored.objects, submission.scene.objects, strict=True), 1):
+        label = submission.stored.labels.get(key)
+        row = {"scene_id": submission.entry.name, "object": number, "label": drawn.label, **drawn.box._asdict()}
         yield row | _choice(label) if label else row
 
 
-def label_rows(record: Record, labels: list[Label]) -> Iterator[Row]:
-    numbers = _object_numbers(record)
+def label_rows(submission: Submission, labels: list[Label]) -> Iterator[Row]:
+    numbers = _object_numbers(submission)
     for choice, label in enumerate(labels, 1):
-        age = (label.created_at - record.entry.scene.created_at).total_seconds()
+        age = (label.created_at - submission.entry.scene.created_at).total_seconds()
         yield _choice(label) | {
-            "scene_id": record.entry.name,
+            "scene_id": submission.entry.name,
             "choice": choice,
             "object": numbers.get(label.object_key),
             "final": label.current and label.object_key in numbers,
@@ -117,11 +117,11 @@ def _choice(label: Label) -> Row:
     }
 
 
-def strokes_and_points(record: Record) -> tuple[list[Row], bytes]:
+def strokes_and_points(submission: Submission) -> tuple[list[Row], bytes]:
     """Erased and undone strokes too. Points are where the stroke was last moved to."""
-    numbers, name = _object_numbers(record), record.entry.name
+    numbers, name = _object_numbers(submission), submission.entry.name
     rows, encoded = [], []
-    for number, stroke in enumerate(record.drawing.strokes, 1):
+    for number, stroke in enumerate(submission.stored.strokes, 1):
         placed = points.unpack(stroke.points) + np.array([stroke.dx, stroke.dy, 0, 0])
         encoded.append(tables.encode_points(name, number, placed))
         rows.append(
@@ -141,5 +141,5 @@ def strokes_and_points(record: Record) -> tuple[list[Row], bytes]:
     return rows, b"".join(encoded)
 
 
-def _object_numbers(record: Record) -> dict[str, int]:
-    return {key: number for number, key in enumerate(record.drawing.objects, 1)}
+def _object_numbers(submission: Submission) -> dict[str, int]:
+    return {key: number for number, key in enumerate(submission.stored.objects, 1)}

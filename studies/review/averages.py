@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from ink.scene import SceneObject
 from studies.models import Study
 from studies.review.selection import Selection
-from studies.submissions import records, with_details
+from studies.submissions import load_submissions, with_details
 
 SAMPLE = 50
 SIDE, MARGIN = 240, 16
@@ -17,7 +17,12 @@ def average_png(study: Study, category: str) -> bytes | None:
     import cv2
 
     entries = with_details(Selection(category=category).entries(study)).order_by("shuffle")[:SAMPLE]
-    drawings = [drawn for record in records(list(entries)) for drawn in record.scene.objects if drawn.label == category]
+    drawings = [
+        drawn
+        for submission in load_submissions(list(entries))
+        for drawn in submission.scene.objects
+        if drawn.label == category
+    ]
     if not drawings:
         return None
     total = np.zeros((SIDE, SIDE), np.float32)

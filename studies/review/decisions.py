@@ -10,7 +10,7 @@ from ink.errors import InputError
 from studies.models import Decision, Entry, Participant
 from studies.review import quality
 from studies.review.selection import STATUSES
-from studies.submissions import records
+from studies.submissions import load_submissions
 
 Action = Decision.Action
 REASONS = ("Not a real scene", "Not recognisable", "Careless or scribbled", "Writing instead of drawing", "A copy")
@@ -87,8 +87,8 @@ def _add_up(changed: Decision) -> None:
             entry.status, entry.reason = VERDICTS[decision.action], decision.text
     entry.save(update_fields=["status", "reason", "corrections"])
     if changed.action == Action.RELABEL:
-        [record] = records([entry])
-        entry.labels, entry.belief = quality.labels_in(record.scene), quality.belief(record)
+        [submission] = load_submissions([entry])
+        entry.labels, entry.belief = quality.labels_in(submission.scene), quality.belief(submission)
         entry.save(update_fields=["labels", "belief"])
 
 

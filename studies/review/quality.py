@@ -11,7 +11,7 @@ from django.db.models import Exists, OuterRef
 from ink.scene import Scene
 from scenes.models import Label
 from studies.models import Entry, Study
-from studies.submissions import Record, batches
+from studies.submissions import Submission, batches
 
 HURRIED_SECONDS_AN_OBJECT = 2
 OUTLINE_POINTS = 48
@@ -77,20 +77,20 @@ def settle(study: Study) -> None:
     """Measures the scenes that were submitted since the last call."""
     originals = Originals(study)
     for batch in batches(study.entries.filter(submitted_at=None, scene__submitted_at__isnull=False)):
-        for record in batch:
-            entry = record.entry
-            measure(entry, record.scene)
+        for submission in batch:
+            entry = submission.entry
+            measure(entry, submission.scene)
             originals.check(entry)
-            entry.submitted_at, entry.belief = entry.scene.submitted_at, belief(record)
+            entry.submitted_at, entry.belief = entry.scene.submitted_at, belief(submission)
             fields = ("submitted_at", "belief", "seconds", "hurried", "labels", "stroke_count", "outline", "copy_of_id")
             Entry.objects.filter(pk=entry.pk, submitted_at=None).update(**{f: getattr(entry, f) for f in fields})
 
 
-def belief(record: Record) -> float | None:
+def belief(submission: Submission) -> float | None:
     """The probability that the model gave the scene's least likely label; None until it has ranked them all."""
     least = 1.0
-    for key, drawn in zip(record.drawing.objects, record.scene.objects, strict=True):
-        if label := record.drawing.labels.get(key):
+    for key, drawn in zip(submission.stored.objects, submission.scene.objects, strict=True):
+        if label := submission.stored.labels.get(key):
             if label.ranking is None:
                 return None
             least = min(least, probability(label, drawn.label))
@@ -106,7 +106,7 @@ def weigh(study: Study) -> None:
     unranked = Label.objects.filter(scene=OuterRef("scene"), current=True, ranking__isnull=True)
     for batch in batches(study.entries.filter(~Exists(unranked), belief=None).exclude(submitted_at=None)):
         alike = defaultdict(list)
-        for record in batch:
-            alike[belief(record)].append(record.entry.pk)
+        for submission in batch:
+            alike[belief(submission)].append(submission.entry.pk)
         for value, keys in alike.items():
             Entry.objects.filter(pk__in=keys).update(belief=value)

@@ -52,7 +52,7 @@ def test_no_edit_overwrites_raw_points(editor):
     for _ in range(2):
         edit({"op": "move", "strokes": ["s1"], "dx": 5, "dy": -1})
     edit({"op": "state", "strokes": ["s2"], "state": "undone"})
-    drawing = store.drawings([edit.scene])[edit.scene.pk]
+    drawing = store.load([edit.scene])[edit.scene.pk]
     assert points.unpack(drawing.strokes[0].points)[:, :2].tolist() == [[1, 2], [3, 4]]
     assert [row.state for row in drawing.strokes] == ["drawn", "undone"]
     assert [s.tolist() for s in drawing.to_ink().objects[0].strokes] == [[[11, 0, 0], [13, 2, 1]]]

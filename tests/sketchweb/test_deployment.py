@@ -15,7 +15,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from classifier.model import Model
 from sketchweb.launcher import programs, servers, services
 from sketchweb.launcher.services import SKETCHWEB
-from sketchweb.paths import Places
+from sketchweb.paths import Paths
 from tests.sockets import Pen, Visitor, stroke
 from tests.stack import Stack, wait_for
 
@@ -58,7 +58,7 @@ class Site:
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
-    shared = Places(folder / "shared")
+    shared = Paths(folder / "shared")
     with servers.claim(shared) as supervisor:
         servers.start_valkey(supervisor, shared)
         servers.start_postgres(supervisor, shared)

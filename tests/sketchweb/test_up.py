@@ -37,7 +37,7 @@ def test_it_recovers_from_kill_9_keeps_its_data_and_stops_everything(tmp_path):
 
 def test_a_second_up_gets_one_sentence(stack):
     done = stack.run("up", "--port", "0")
-    assert (done.returncode, done.stderr) == (1, f"Sketchweb is already running on {stack.places.data}.\n")
+    assert (done.returncode, done.stderr) == (1, f"Sketchweb is already running on {stack.paths.data}.\n")
     assert stack.healthy()
 
 
@@ -53,7 +53,7 @@ def test_only_the_web_server_listens_and_only_on_loopback(stack):
     family = psutil.Process(stack.up.pid).children()
     listening = [c.laddr for process in family for c in process.net_connections() if c.status == psutil.CONN_LISTEN]
     assert [f"http://{address.ip}:{address.port}" for address in listening] == [stack.url]
-    assert {stat.S_IMODE(folder.stat().st_mode) for folder in (stack.places.data, stack.places.sockets)} == {0o700}
+    assert {stat.S_IMODE(folder.stat().st_mode) for folder in (stack.paths.data, stack.paths.sockets)} == {0o700}
     assert stack.sql("SELECT left(password, 1) FROM auth_user WHERE username = 'owner'") == [("!",)]
     assert stack.sql("SELECT rolsuper FROM pg_roles WHERE rolname = current_user") == [(False,)]
 

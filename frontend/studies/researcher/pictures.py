@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ink.scene import Box, Scene
 from scenes import points
-from studies.submissions import Record
+from studies.submissions import Submission
 
 FRAME = np.array([1200.0, 800.0])
 MARGIN = 50
@@ -31,8 +31,8 @@ class Fit:
         return "".join(f"M{' '.join(map(str, line))}h0" for line in lines)  # h0 makes a dot show
 
 
-def objects(record: Record, tolerance: float) -> list[dict[str, Any]]:
-    fit = Fit(record.scene)
+def objects(submission: Submission, tolerance: float) -> list[dict[str, Any]]:
+    fit = Fit(submission.scene)
     return [
         {
             "key": key,
@@ -40,15 +40,15 @@ def objects(record: Record, tolerance: float) -> list[dict[str, Any]]:
             "path": fit.path(drawn.strokes, tolerance),
             "corner": fit(np.array([drawn.box[:2]]))[0].tolist(),
         }
-        for key, drawn in zip(record.drawing.objects, record.scene.objects, strict=True)
+        for key, drawn in zip(submission.stored.objects, submission.scene.objects, strict=True)
     ]
 
 
-def replay(record: Record) -> list[dict[str, Any]]:
+def replay(submission: Submission) -> list[dict[str, Any]]:
     """Every stroke in drawing order, the erased and undone ones too."""
-    fit = Fit(record.scene)
+    fit = Fit(submission.scene)
     strokes = []
-    for row in record.drawing.strokes:
+    for row in submission.stored.strokes:
         stroke = points.to_ink(row.points, row.dx, row.dy)
         times = stroke[:, 2].round().tolist() if stroke.shape[1] > 2 else None
         strokes.append({"points": fit(stroke).tolist(), "times": times, "kept": row.state == row.State.DRAWN})

@@ -20,7 +20,7 @@ from studies import dashboard
 from studies.models import Decision, Entry, Study
 from studies.review import averages, decisions, quality
 from studies.review.selection import STATUSES
-from studies.submissions import records, with_details
+from studies.submissions import load_submissions, with_details
 
 SHEET = 24
 
@@ -61,7 +61,10 @@ def sheet(request: HttpRequest, study: Study) -> HttpResponse:
     page = page_of(request, ordered.values_list("pk", flat=True), SHEET)
     keys = list(page)
     found = with_details(study.entries.all()).in_bulk(keys)
-    tiles = [(r.entry, pictures.objects(r, tolerance=3)) for r in records([found[key] for key in keys if key in found])]
+    tiles = [
+        (r.entry, pictures.objects(r, tolerance=3))
+        for r in load_submissions([found[key] for key in keys if key in found])
+    ]
     waiting = _waiting(wanted).aggregate(count=Count("pk"), newest=Max("submitted_at"))
     return show(request, study, "sheet", filter=wanted, page=page, tiles=tiles, waiting=waiting)
 
@@ -75,10 +78,10 @@ def queue(request: HttpRequest, study: Study) -> HttpResponse:
 @study_view()
 def scene(request: HttpRequest, study: Study, key: int) -> HttpResponse:
     wanted, entry = Filter.of(request, study), _submitted(study, key)
-    [record] = records([entry])
-    objects = pictures.objects(record, tolerance=0.5)
+    [submission] = load_submissions([entry])
+    objects = pictures.objects(submission, tolerance=0.5)
     for drawn in objects:
-        if label := record.drawing.labels.get(drawn["key"]):
+        if label := submission.stored.labels.get(drawn["key"]):
             drawn["own"] = label.name
             if wanted.by_doubt and label.ranking:  # otherwise the model's opinion never reaches the page
                 drawn |= {"guess": label.ranking[0], "belief": quality.probability(label, drawn["label"])}
@@ -91,7 +94,7 @@ def scene(request: HttpRequest, study: Study, key: int) -> HttpResponse:
         filter=wanted,
         entry=entry,
         objects=objects,
-        replay=pictures.replay(record),
+        replay=pictures.replay(submission),
         previous=decisions.neighbour(among, entry, by_doubt=wanted.by_doubt, backwards=True),
         next=decisions.neighbour(among, entry, by_doubt=wanted.by_doubt),
         left=_waiting(wanted).count(),

@@ -42,12 +42,12 @@ class Command(base.Command):
             raise InputError(f'There is no account called "{given["owner"]}".')
         progress = partial(tqdm, unit=" scenes", delay=2, mininterval=1, leave=False)
         with progress(read_scenes(given["file"]), desc="Reading") as scenes:
-            outcome = import_scenes(scenes, given["study"], user, accept=given["accept"])
-        added, study = outcome.counts["added"], outcome.study
-        new = "the new study " * outcome.created
+            result = import_scenes(scenes, given["study"], user, accept=given["accept"])
+        added, study = result.counts["added"], result.study
+        new = "the new study " * result.created
         self.stdout.write(f'Imported {added:,} scene{"s" * (added != 1)} into {new}"{study}" (/studies/{study.slug}/).')
         for name, note in NOTES.items():
-            if outcome.counts[name]:
-                self.stdout.write(f"{note}: {outcome.counts[name]:,}")
+            if result.counts[name]:
+                self.stdout.write(f"{note}: {result.counts[name]:,}")
         if not given["no_rank"]:
             rank_imported(study, partial(progress, desc="Asking the model"))

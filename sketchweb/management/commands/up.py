@@ -24,17 +24,17 @@ class Command(base.Command):
         from scenes.live import broker
         from sketchweb.launcher import database
 
-        places = settings.PLACES
+        paths = settings.PATHS
         interrupt_on_signals()
-        with suppress(KeyboardInterrupt), servers.claim(places) as supervisor:
-            settings.SECRET_KEY = places.secret()
+        with suppress(KeyboardInterrupt), servers.claim(paths) as supervisor:
+            settings.SECRET_KEY = paths.secret()
             port = services.free_port(host, port)
-            if places.redis_url == settings.REDIS_URL:
-                servers.start_valkey(supervisor, places)
+            if paths.redis_url == settings.REDIS_URL:
+                servers.start_valkey(supervisor, paths)
             elif not broker.answers():
                 raise InputError("The server that REDIS_URL names does not answer.")
-            if places.database_url == settings.DATABASE_URL:
-                servers.start_postgres(supervisor, places)
+            if paths.database_url == settings.DATABASE_URL:
+                servers.start_postgres(supervisor, paths)
             database.prepare()
             address = services.local_address(host, port)
             link = owner_link(settings.PUBLIC_URL or f"http://{address}")
@@ -44,7 +44,7 @@ class Command(base.Command):
             supervisor.start(services.worker("live"))
             supervisor.wait_until(lambda: services.healthy(address), "the web server and the worker")
             supervisor.start(services.worker("background"))
-            self.stdout.write(f"Sketchweb is running, with its data in {places.data}. Ctrl-C stops it.")
+            self.stdout.write(f"Sketchweb is running, with its data in {paths.data}. Ctrl-C stops it.")
             self.stdout.write(f"Open this link to sign in:\n\n    {link}\n\n")
             self.stdout.flush()
             supervisor.keep_running()

@@ -20,8 +20,8 @@ class Command(base.Command):
         from sketchweb.launcher import database
         from sketchweb.server import serve
 
-        settings.PLACES.prepare()
-        settings.SECRET_KEY = settings.PLACES.secret()
+        settings.PATHS.prepare()
+        settings.SECRET_KEY = settings.PATHS.secret()
         settings.LISTEN_HOST = host
         if not settings.PUBLIC_URL and host not in ("localhost", "127.0.0.1", "::1"):
             settings.ALLOWED_HOSTS = ["*"]  # a lab's machine goes by many names
