@@ -64,9 +64,11 @@ def recruit(count: int, objects: Sequence[SceneObject], *, grouping: bool) -> li
     drawers = []
     for _ in range(count):
         participant, session = join(study), SessionStore()
-        access.hold(session, participant.holder)
+        access.hold(session, study.code, participant.access_key)
         session.save()
-        drawers.append(Drawer(str(participant.scene_id), f"{settings.SESSION_COOKIE_NAME}={session.session_key}"))
+        drawers.append(
+            Drawer(str(participant.trials.get().scene_id), f"{settings.SESSION_COOKIE_NAME}={session.session_key}")
+        )
     return drawers
 
 

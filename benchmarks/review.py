@@ -76,17 +76,17 @@ def pages(stack: Stack, browser: urllib.request.OpenerDirector) -> dict[str, Cal
         url, data = f"{stack.url}/studies/{path}", urlencode(form).encode() or None
         return lambda: browser.open(url, data).read().decode(errors="replace")
 
-    [(label, entry)] = stack.sql("SELECT labels[1], id FROM studies_entry ORDER BY id LIMIT 1")
+    [(label, trial)] = stack.sql("SELECT labels[1], id FROM studies_trial ORDER BY id LIMIT 1")
     category = urlencode({"category": label})
     token = re.findall(r'name="csrfmiddlewaretoken" value="(\w+)"', visit("large/team/")())[0]
     reads = ["", "review/", "review/?page=999999", f"review/?{category}", "review/?participant=p7"]
-    reads += ["review/?flag=copy", "review/?status=unreviewed&order=doubt", "review/queue/", f"review/{entry}/"]
-    reads += [f"review/{entry}/?order=doubt", "decisions/", "participants/", "averages/", f"average.png?{category}"]
+    reads += ["review/?flag=copy", "review/?status=unreviewed&order=doubt", "review/queue/", f"review/{trial}/"]
+    reads += [f"review/{trial}/?order=doubt", "decisions/", "participants/", "averages/", f"average.png?{category}"]
     return {
         "list of studies": visit(""),
         **{path or "dashboard": visit(f"large/{path}") for path in [*reads, "export/"]},
         "accept, then the next scene": visit(
-            f"large/review/{entry}/decide/", action="accept", csrfmiddlewaretoken=token
+            f"large/review/{trial}/decide/", action="accept", csrfmiddlewaretoken=token
         ),
     }
 

@@ -32,8 +32,17 @@ class SceneAdmin(MadeElsewhere):
     list_display = ("__str__", "owner", "stroke_count", "updated_at", "submitted_at")
     search_fields = ("id", "title", "owner__username")
     ordering = ("-created_at",)
-    exclude = ("holder",)
-    readonly_fields = ("revision", "clients", "stroke_count", "point_count", "waiting_since", "created_at")
+    exclude = ("access_key",)
+    readonly_fields = (
+        "rules",
+        "labels_shown",
+        "revision",
+        "clients",
+        "stroke_count",
+        "point_count",
+        "waiting_since",
+        "created_at",
+    )
     list_select_related = ("owner",)
 
 

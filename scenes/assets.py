@@ -43,7 +43,7 @@ def default(kind: str) -> Asset:
 
 def vocabulary(scene: Scene) -> list[str]:
     """The labels that may be chosen in this scene."""
-    return sorted(scene.vocabulary or (scene.model or default(Asset.Kind.MODEL)).categories)
+    return sorted(scene.rules.vocabulary or (scene.model or default(Asset.Kind.MODEL)).categories)
 
 
 @lru_cache(maxsize=8)

@@ -1,12 +1,16 @@
 """Stored scenes. An object is the drawn strokes that share an `object_key`; it has no row of its own."""
 
 import uuid
+from typing import Any
 
 from django.conf import settings
-from django.db import models
+from django.db import connection, models, transaction
 from django.db.models import Q
+from django.db.models.signals import pre_delete
+from django.dispatch import receiver
 
 from ink import limits
+from scenes.rules import Rules, RulesField
 
 KEY_LENGTH = 40
 
@@ -44,7 +48,7 @@ class Asset(models.Model):
 class Scene(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True, blank=True, related_name="scenes")
-    holder = models.CharField(max_length=64, blank=True, help_text="Sessions that hold this key may draw here.")
+    access_key = models.CharField(max_length=64, blank=True, help_text="Sessions that hold this key may draw here.")
     title = models.CharField(max_length=200, blank=True)
     width = models.FloatField(null=True, blank=True)
     height = models.FloatField(null=True, blank=True)
@@ -52,16 +56,15 @@ class Scene(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(auto_now=True)
 
-    # The rules. A study writes its own here, so labelling never has to ask it.
-    vocabulary = models.JSONField(null=True, blank=True, help_text="Empty: all of the model's categories.")
+    # A study writes its own here, so that editing and labelling never have to ask it.
+    rules: "models.Field[Rules, Rules]" = RulesField(default=Rules, editable=False)
     method = models.CharField(max_length=30, default="context")
     model = models.ForeignKey(Asset, models.PROTECT, null=True, blank=True, related_name="+")
     graph = models.ForeignKey(Asset, models.PROTECT, null=True, blank=True, related_name="+")
-    live_labels = models.BooleanField(default=True)
-    grouping = models.BooleanField(default=True)
-    prompt = models.CharField(max_length=limits.LABEL_LENGTH, blank=True, help_text="The one label allowed.")
-    min_objects = models.PositiveIntegerField(default=1)
-    max_objects = models.PositiveIntegerField(default=limits.OBJECTS_PER_SCENE)
+
+    labels_shown = models.BooleanField(
+        default=False, null=True, blank=True, help_text="Guesses were sent while it was drawn. Empty: not known."
+    )
     submitted_at = models.DateTimeField(null=True, blank=True, help_text="A submitted scene takes no more edits.")
 
     # Kept by `scenes.editing.commit`. The counts include erased and undone strokes.
@@ -86,7 +89,7 @@ class Stroke(models.Model):
 
     scene = models.ForeignKey(Scene, models.CASCADE, related_name="strokes", db_index=False)
     key = models.CharField(max_length=KEY_LENGTH)
-    number = models.PositiveIntegerField(help_text="Place in the drawing order, from 0.")
+    number = models.PositiveIntegerField(help_text="Position in the drawing order, from 0.")
     object_key = models.CharField(max_length=KEY_LENGTH, blank=True, help_text="Empty: grouped automatically.")
     points = models.BinaryField(help_text="Rows of x, y, time and pressure as drawn; see `scenes.points`.")
     pointer = models.CharField(max_length=5, blank=True)
@@ -118,7 +121,7 @@ class Label(models.Model):
     how = models.CharField(max_length=6, choices=How)
     current = models.BooleanField(default=True)
     created_at = models.DateTimeField(auto_now_add=True)
-    ranking = models.JSONField(null=True, blank=True, help_text="The model's labels and probabilities at that moment.")
+    ranking = models.JSONField(null=True, blank=True, help_text="The model's labels and probabilities.")
     shown = models.BooleanField(default=False, help_text="The ranking had been sent to the browser.")
     model = models.ForeignKey(Asset, models.PROTECT, null=True, blank=True, related_name="+")
     graph = models.ForeignKey(Asset, models.PROTECT, null=True, blank=True, related_name="+")
@@ -143,3 +146,17 @@ class Prediction(models.Model):
 
     def __str__(self) -> str:
         return f"revision {self.revision}"
+
+
+@receiver(pre_delete, sender=Scene)
+def stop_edits(instance: Scene, **_: Any) -> None:
+    """Waits for an edit in progress and keeps out later ones, whose new rows would make the deletion fail.
+
+    Django sends this before it deletes the strokes, and in the order of the ids, which is how edits lock scenes too.
+    """
+    from scenes.live import broker
+
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT FROM scenes_scene WHERE id = %s FOR UPDATE", [scene_id := instance.pk])
+    if instance.submitted_at is None:
+        transaction.on_commit(lambda: broker.push_recheck([scene_id]))

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 from uuid import UUID
 
+import msgspec
 import numpy as np
 from django.db import transaction
 from django.utils import timezone
@@ -67,7 +68,6 @@ def scene_message(scene: Scene) -> dict[str, Any]:
     """The protocol's `scene` message. The lock keeps edits out, so the strokes are exactly those of the revision."""
     scene = Scene.objects.select_for_update(no_key=True).get(pk=scene.pk)
     stored = load([scene])[scene.pk]
-    rules = ("live_labels", "grouping", "prompt", "min_objects", "max_objects")
     return {
         "type": "scene",
         "id": str(scene.pk),
@@ -77,7 +77,7 @@ def scene_message(scene: Scene) -> dict[str, Any]:
         "width": scene.width,
         "height": scene.height,
         "submitted": scene.submitted_at is not None,
-        "rules": {"vocabulary": assets.vocabulary(scene)} | {name: getattr(scene, name) for name in rules},
+        "rules": msgspec.structs.asdict(scene.rules) | {"vocabulary": assets.vocabulary(scene)},
         "clients": {client: record["seq"] for client, record in scene.clients.items()},
         "strokes": [_described(stroke) for stroke in stored.strokes],
         "labels": {key: label.name for key, label in stored.labels.items()},

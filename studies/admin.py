@@ -4,7 +4,7 @@ from django.contrib import admin
 from django.db import models
 
 from scenes.admin import MadeElsewhere, Unchangeable
-from studies.models import Decision, Entry, Job, Participant, Protocol, Study
+from studies.models import Decision, Job, Link, Participant, Protocol, Study, Trial
 
 
 @admin.register(Study)
@@ -31,9 +31,15 @@ class ParticipantAdmin(MadeElsewhere):
     )
 
 
-@admin.register(Entry)
-class EntryAdmin(Unchangeable):
-    list_display = ("name", "study", "participant", "group", "status", "split", "submitted_at")
+@admin.register(Link)
+class LinkAdmin(Unchangeable):
+    list_display = ("__str__", "used_at")
+    list_select_related = ("participant",)
+
+
+@admin.register(Trial)
+class TrialAdmin(Unchangeable):
+    list_display = ("name", "study", "participant", "group", "status", "split", "finished_at")
     list_filter = ("status", "study")
     list_select_related = ("study", "participant")
     search_fields = ("name",)
@@ -41,8 +47,8 @@ class EntryAdmin(Unchangeable):
 
 @admin.register(Decision)
 class DecisionAdmin(Unchangeable):
-    list_display = ("__str__", "entry", "participant", "made_by", "made_at", "undone_at")
-    list_select_related = ("entry", "participant", "made_by")
+    list_display = ("__str__", "trial", "participant", "made_by", "made_at", "undone_at")
+    list_select_related = ("trial", "participant", "made_by")
 
 
 @admin.register(Job)

@@ -4,77 +4,82 @@ from collections import Counter
 from datetime import timedelta
 from typing import Any, NamedTuple
 
-from django.db.models import Count, F, Func, Q, QuerySet
+from django.db.models import Count, F, FilteredRelation, Q
 from django.db.models.functions import Greatest
 from django.utils import timezone
 
+from studies.design.task_types import TaskType
 from studies.export.recruitment import with_scene_counts
-from studies.models import Entry, Participant, Protocol, Study
-from studies.participation import seats
+from studies.models import Participant, Study
+from studies.participation import quotas, seats
 from studies.review.selection import STATUSES, Selection
+
+Status = Participant.Status
 
 
 class Bar(NamedTuple):
     name: str
     value: int
     out_of: int
+    is_quota: bool = False
+    """Otherwise `out_of` only sets the scale."""
+    surplus: int = 0
 
 
 def people(study: Study) -> dict[str, int]:
-    counted = Counter(seats.with_standing(study).values_list("standing", flat=True))
-    return {status: counted[status] for status in Participant.Status.values}
+    """Each person counts once, and the discarded apart, as for the cap.
+
+    More can have completed than the cap allows only if it was lowered, or a discard was undone. They are `over_cap`.
+    """
+    rows = seats.with_effective_status(study).values_list("effective_status", "discarded")
+    counted = Counter("discarded" if discarded else status for status, discarded in rows)
+    counted["over_cap"] = 0 if study.cap is None else max(0, counted[Status.COMPLETED] - study.cap)
+    counted[Status.COMPLETED] -= counted["over_cap"]
+    return {name: counted[name] for name in (*Status.values, "discarded", "over_cap")}
 
 
 def scenes(study: Study) -> dict[str, int]:
     counts = {status: Count("pk", filter=condition) for status, condition in STATUSES.items()}
     flagged = Count("pk", filter=STATUSES["kept"] & (Q(hurried=True) | Q(copy_of__isnull=False)))
-    return Selection("all").entries(study).aggregate(flagged=flagged, **counts)
+    return Selection("all").trials(study).aggregate(flagged=flagged, **counts)
 
 
 def drawing_now(study: Study) -> list[dict[str, Any]]:
-    active = with_scene_counts(seats.with_standing(study).filter(standing=Participant.Status.ACTIVE))
-    doing = {"group": F("scene__entry__group"), "prompt": F("scene__prompt"), "strokes": F("scene__stroke_count")}
-    rows = active.annotate(last=Greatest("seen_at", "scene__updated_at"), **doing).order_by("pk")
+    """Those who hold a seat and have not completed, with the trial that each has open."""
+    active = with_scene_counts(seats.seated(study).filter(status=Status.ACTIVE))
+    active = active.annotate(open=FilteredRelation("trials", condition=Q(trials__finished_at=None)))
+    doing = {"group": F("open__group"), "prompt": F("open__prompt"), "strokes": F("open__scene__stroke_count")}
+    rows = active.annotate(last=Greatest("seen_at", "open__scene__updated_at"), **doing).order_by("pk")
     return [
         {**row, "quiet": max(0, (timezone.now() - row["last"]) // timedelta(minutes=1))}
         for row in rows.values("pk", "pseudonym", "stage", "scenes", "last", *doing)
     ]
 
 
-def by_group(study: Study, protocol: Protocol) -> list[Bar]:
-    """Kept scenes, out of the fewest that the cap would bring; with no cap, out of the fullest group's."""
-    kept = dict(Selection().entries(study).values_list("group").annotate(Count("pk")).order_by("group"))
-    goals = {
-        group["name"]: protocol.quota * len(group["categories"])
-        if protocol.prompted
-        else group["fewest"] * (study.cap or 0)
-        for group in protocol.groups
-    }
-    fullest = max(kept.values(), default=1)
-    return [Bar(name, kept.get(name, 0), goals.get(name) or fullest) for name in goals | kept]
+def by_group(study: Study, task: TaskType) -> list[Bar]:
+    """Kept scenes in each group."""
+    kept = dict(Selection().trials(study).values_list("group").annotate(Count("pk")).order_by("group"))
+    counts = {group.name: 0 for group in task.groups} | kept
+    return [Bar(name, count, max([1, *counts.values()])) for name, count in counts.items()]
 
 
-def coverage(study: Study, protocol: Protocol) -> list[Bar]:
+def by_category(study: Study, task: TaskType) -> list[Bar]:
     """Kept objects of each category, the emptiest first."""
-    counts = dict.fromkeys((name for group in protocol.groups for name in group["categories"]), 0) | label_counts(study)
-    goal = protocol.quota if protocol.prompted else max([1, *counts.values()])
-    return [Bar(name, count, goal) for name, count in sorted(counts.items(), key=lambda pair: pair[::-1])]
-
-
-def label_counts(study: Study) -> dict[str, int]:
-    return _label_counts(Selection().entries(study))
-
-
-def _label_counts(entries: QuerySet[Entry]) -> dict[str, int]:
-    each = entries.annotate(label=Func("labels", function="unnest", output_field=Entry.labels.field.base_field))
-    return dict(each.values_list("label").annotate(count=Count("*")))
+    counts = {name: 0 for group in task.groups for name in group.categories} | quotas.kept(study)
+    quota, fullest = task.quota(), max([1, *counts.values()])
+    return [
+        Bar(name, min(count, quota[name]), quota[name], True, max(0, count - quota[name]))
+        if name in quota
+        else Bar(name, count, fullest)
+        for name, count in sorted(counts.items(), key=lambda pair: pair[::-1])
+    ]
 
 
 def names(study: Study) -> dict[str, list[str]]:
     """What there is to filter by."""
-    drew = study.participants.exclude(status__in=[Participant.Status.INVITED, Participant.Status.WITHDRAWN])
+    drew = study.participants.exclude(status__in=[Status.INVITED, Status.WITHDRAWN])
     return {
         "participant": sorted(drew.values_list("pseudonym", flat=True), key=lambda name: (len(name), name)),
-        "group": sorted(study.entries.values_list("group", flat=True).distinct()),
-        "category": sorted(_label_counts(study.entries.all())),
+        "group": sorted(study.trials.values_list("group", flat=True).distinct()),
+        "category": sorted(quotas.label_counts(study.trials.all())),
     }

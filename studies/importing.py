@@ -15,9 +15,10 @@ from ink.scene import Scene
 from recognition.grouping import group_scene
 from scenes import assets, models, store
 from scenes.live import worker
+from scenes.rules import Rules
 from studies.access import find_study
-from studies.design.protocols import create_study
-from studies.models import Entry, Participant, Split, Study
+from studies.design.protocols import create_study_for_import
+from studies.models import Participant, Split, Study, Trial
 from studies.participation.splits import split_of
 from studies.review import decisions, quality
 from studies.submissions import BATCH, scenes_of
@@ -42,25 +43,25 @@ def import_scenes(scenes: Iterable[Scene], name: str, user: User, *, accept: boo
     study = find_study(name)
     if not 0 < len(name.strip()) <= limits.NAME_LENGTH:
         raise InputError(f"A study's name has 1 to {limits.NAME_LENGTH} characters.")
-    result = ImportResult(study or create_study(user, name.strip()), created=study is None)
+    result = ImportResult(study or create_study_for_import(user, name.strip()), created=study is None)
     importer, remaining = _Importer(result), iter(scenes)
     while batch := list(islice(remaining, BATCH)):
         new, names = importer.sort_out(batch)
         importer.add(new)
         if accept:
-            decisions.accept_all(result.study.entries.filter(name__in=names), user)
+            decisions.accept_all(result.study.trials.filter(name__in=names), user)
     with connection.cursor() as cursor:  # the first pages would otherwise be planned for a table still thought empty
-        cursor.execute(f"ANALYZE (SKIP_LOCKED) {Entry._meta.db_table}, {Participant._meta.db_table}")
+        cursor.execute(f"ANALYZE (SKIP_LOCKED) {Trial._meta.db_table}, {Participant._meta.db_table}")
     return result
 
 
 def rank_imported(study: Study, progress: Callable[[list], Iterable] = iter) -> None:
     """Asks the study's model about each imported label that it has not ranked yet."""
-    waiting = models.Label.objects.filter(scene__entry__study=study, how="import", ranking__isnull=True)
+    waiting = models.Label.objects.filter(scene__trial__study=study, how="import", ranking__isnull=True)
     keys = iter(progress(list(waiting.order_by("scene").values_list("scene", flat=True).distinct())))
     while batch := list(islice(keys, BATCH // 4)):
-        worker.label_scenes(batch)
-    quality.weigh(study)
+        worker.rank_labels(batch)
+    quality.update_label_probability(study.trials.all())
 
 
 class _Importer:
@@ -70,7 +71,7 @@ class _Importer:
         self.originals = quality.Originals(self.study)
         self.people = {person.pseudonym: person for person in self.study.participants.all()}
         self.split_people = sum(bool(person.split) for person in self.people.values())
-        self.in_group = Counter(self.study.entries.values_list("participant__pseudonym", "group"))
+        self.in_group = Counter(self.study.trials.values_list("participant__pseudonym", "group"))
 
     def sort_out(self, scenes: list[Scene]) -> tuple[list[Scene], list[str]]:
         """The scenes that are new, and the ids in the study of those and of the ones that it already has.
@@ -78,7 +79,7 @@ class _Importer:
         A scene is known by its id and its ink. Files often number their scenes alike, so an id may be lengthened.
         """
         names = [name for scene in scenes for name in (scene.scene_id, _longer_name(scene))]
-        present = {scene.scene_id: scene for scene in scenes_of(self.study.entries.filter(name__in=names))}
+        present = {scene.scene_id: scene for scene in scenes_of(self.study.trials.filter(name__in=names))}
         new, ids = [], []
         for scene in scenes:
             if not scene.strokes:
@@ -112,38 +113,36 @@ class _Importer:
     def add(self, scenes: list[Scene]) -> None:
         protocol, now = self.protocol, timezone.now()
         scenes = [self._grouped(scene) for scene in scenes]
-        rules: dict[str, object] = {"live_labels": False, "grouping": False}
-        rules |= {"method": protocol.method, "model_id": protocol.model_id, "graph_id": protocol.graph_id}
-        rows = [models.Scene(submitted_at=now, width=scene.width, height=scene.height, **rules) for scene in scenes]
+        alike = {"submitted_at": now, "rules": Rules(live_labels=False, grouping=False), **protocol.recognition}
+        rows = [models.Scene(labels_shown=scene.labels_shown, **alike) for scene in scenes]
         store.create(zip(rows, scenes, strict=True))
-        entries = list(map(self._entry, rows, scenes))
-        for entry in entries:
-            self.originals.load(entry.stroke_count)
-        for entry in Entry.objects.bulk_create(entries):
-            self.originals.check(entry)
-        Entry.objects.bulk_update([entry for entry in entries if entry.copy_of_id], ["copy_of"])
-        self.counts["added"] += len(entries)
+        trials = list(map(self._trial, rows, scenes))
+        for trial in trials:
+            self.originals.load(trial.stroke_count)
+        for trial in Trial.objects.bulk_create(trials):
+            self.originals.check(trial)
+        Trial.objects.bulk_update([trial for trial in trials if trial.copy_of_id], ["copy_of"])
+        self.counts["added"] += len(trials)
         self.counts["unlabelled"] += sum(drawn.label is None for scene in scenes for drawn in scene.objects)
 
     def _grouped(self, scene: Scene) -> Scene:
         self.counts["grouped"] += bool(scene.loose)
         return group_scene(scene, assets.load_model(self.protocol.model_id)) if scene.loose else scene
 
-    def _entry(self, row: models.Scene, scene: Scene) -> Entry:
-        place = scene.participant, scene.scene_type
-        entry = Entry(
+    def _trial(self, row: models.Scene, scene: Scene) -> Trial:
+        run = scene.participant, scene.scene_type
+        trial = Trial(
             study=self.study,
             participant=self._person(scene),
             scene=row,
-            submitted_at=row.submitted_at,
+            finished_at=row.submitted_at,
             name=scene.scene_id,
             group=scene.scene_type,
-            labels_shown=scene.labels_shown,
-            split=scene.split if scene.split in Split else split_of(self.in_group[place], self.study.seed, *place),
+            split=scene.split if scene.split in Split else split_of(self.in_group[run], self.study.seed, *run),
         )
-        self.in_group[place] += 1
-        quality.measure(entry, scene)
-        return entry
+        self.in_group[run] += 1
+        quality.measure(trial, scene)
+        return trial
 
     def _person(self, scene: Scene) -> Participant:
         if scene.participant not in self.people:

@@ -55,7 +55,7 @@ class Study(models.Model):
     is_open = models.BooleanField("open to new participants", default=True)
     shared_link = models.BooleanField("anyone with the shared link may join", default=True)
     cap = models.PositiveIntegerField("most participants", null=True, blank=True)
-    idle_minutes = models.PositiveIntegerField("minutes until a place is given up", default=30)
+    idle_minutes = models.PositiveIntegerField("minutes until a seat is given up", default=30)
     completion_code = models.CharField(max_length=60, default=new_completion_code)
     completed_url = models.URLField("redirect after completing", max_length=URL_LENGTH, blank=True)
     declined_url = models.URLField("redirect after declining consent", max_length=URL_LENGTH, blank=True)
@@ -75,10 +75,6 @@ class Study(models.Model):
 class Protocol(models.Model):
     """One version of what participants are told and asked to do. It never changes; an edit makes the next version."""
 
-    class Kind(models.TextChoices):
-        SCENES = "scenes"
-        OBJECTS = "objects", "Single objects"
-
     class Order(models.TextChoices):
         BALANCED = "balanced", "Balanced across participants"
         FIXED = "fixed", "Fixed, as listed"
@@ -87,7 +83,7 @@ class Protocol(models.Model):
     version = models.PositiveIntegerField()
     created_at = models.DateTimeField(auto_now_add=True)
 
-    kind = models.CharField(max_length=7, choices=Kind, default=Kind.SCENES)
+    kind = models.CharField(max_length=30, default="scenes", help_text="The task type.")
     groups = models.JSONField(help_text="Each has a name, categories (none: all the model knows), fewest and most.")
     order = models.CharField("group order", max_length=8, choices=Order, default=Order.BALANCED)
     min_objects = models.PositiveIntegerField("fewest objects in a scene", default=3)
@@ -109,12 +105,16 @@ class Protocol(models.Model):
         return f"version {self.version}"
 
     @property
-    def prompted(self) -> bool:
-        return self.kind == self.Kind.OBJECTS
+    def recognition(self) -> dict[str, str]:
+        """The fields that make a scene use this version's method, model and graph."""
+        return {"method": self.method, "model_id": self.model_id, "graph_id": self.graph_id}
 
 
 class Participant(models.Model):
-    """A researcher's preview is a participant with no study, so no query on a study can find what it draws."""
+    """One person in one study. `participation.progress` says what they do next.
+
+    A researcher's preview is a participant with no study, so no query on a study can find what it draws.
+    """
 
     class Status(models.TextChoices):
         INVITED = "invited"
@@ -127,7 +127,7 @@ class Participant(models.Model):
     class Stage(models.TextChoices):
         QUESTIONS = "questions"
         PRACTICE = "practice"
-        TASKS = "tasks"
+        TRIALS = "trials"
 
     study = models.ForeignKey(Study, models.CASCADE, null=True, blank=True, related_name="participants")
     pseudonym = models.TextField(default=new_pseudonym, blank=True)
@@ -147,13 +147,10 @@ class Participant(models.Model):
 
     stage = models.CharField(max_length=9, choices=Stage, default=Stage.QUESTIONS)
     order = models.JSONField(default=list, blank=True, help_text="The protocol's groups, as this person gets them.")
-    position = models.PositiveIntegerField(default=0, help_text="How many of them are finished.")
-    scene = models.OneToOneField(Scene, models.SET_NULL, null=True, blank=True, related_name="+")
+    position = models.PositiveIntegerField(default=0, help_text="They are past at least this many of them.")
 
     # Private: none of this is in an export.
-    holder = models.CharField(max_length=64, unique=True, default=new_token, editable=False)
-    link = models.CharField(max_length=64, blank=True, db_index=True, help_text="An unused personal or resume link.")
-    used_link = models.CharField(max_length=64, blank=True, db_index=True, editable=False)
+    access_key = models.CharField(max_length=64, unique=True, default=new_token, editable=False)
     note = models.CharField(max_length=limits.NAME_LENGTH, blank=True, help_text="Whom the personal link is for.")
     recruitment = models.JSONField(default=dict, blank=True, help_text="Prolific's URL parameters.")
     recruitment_key = models.CharField(max_length=limits.NAME_LENGTH, blank=True)
@@ -172,33 +169,59 @@ class Participant(models.Model):
         return self.pseudonym or "(unnamed)"
 
     @property
-    def rules(self) -> Protocol:
+    def consented_protocol(self) -> Protocol:
         """The version consented to, under which this person finishes."""
         if self.protocol is None:
             raise ValueError(f"{self} has not consented")
         return self.protocol
 
 
-class Entry(models.Model):
-    """A scene's place in a study. A practice scene has none."""
+class Link(models.Model):
+    """A secret address that makes one browser a participant's. It can be used once."""
+
+    participant = models.ForeignKey(Participant, models.CASCADE, related_name="links")
+    token = models.CharField(max_length=64, default=new_token, db_index=True, editable=False)
+    resumes = models.BooleanField(default=False, help_text="It was issued after they joined, for another browser.")
+    used_at = models.DateTimeField(null=True, blank=True)
+    receipt = models.CharField(
+        max_length=64, blank=True, db_index=True, editable=False, help_text="Stands for the browser that used it."
+    )
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["participant"], condition=Q(used_at=None), name="one_unused_link")
+        ]
+
+    def __str__(self) -> str:
+        return f"{'resume' if self.resumes else 'personal'} link of {self.participant}"
+
+
+class Trial(models.Model):
+    """One thing that one participant is asked to do. It is open until it is finished, and only one is open at a time.
+
+    Practice and previews have no study, so no query on a study can find them.
+    """
 
     class Status(models.TextChoices):
         UNREVIEWED = "unreviewed"
         ACCEPTED = "accepted"
         DISCARDED = "discarded"
 
-    study = models.ForeignKey(Study, models.CASCADE, null=True, blank=True, related_name="entries", db_index=False)
-    participant = models.ForeignKey(Participant, models.CASCADE, related_name="entries")
-    scene = models.OneToOneField(Scene, models.CASCADE, related_name="entry")
+    study = models.ForeignKey(Study, models.CASCADE, null=True, blank=True, related_name="trials", db_index=False)
+    participant = models.ForeignKey(Participant, models.CASCADE, related_name="trials")
+    scene = models.OneToOneField(Scene, models.CASCADE, null=True, blank=True, related_name="trial")
     protocol = models.ForeignKey(
         Protocol, models.RESTRICT, null=True, blank=True, related_name="+", help_text="Empty: imported."
     )
     name = models.TextField(help_text="The scene_id of exports.")
     group = models.TextField(blank=True)
     prompt = models.CharField(max_length=limits.LABEL_LENGTH, blank=True)
+    condition = models.CharField(max_length=limits.NAME_LENGTH, blank=True)
+    practice = models.BooleanField(default=False)
+    deadline = models.DateTimeField(null=True, blank=True)
+    finished_at = models.DateTimeField(null=True, blank=True)
     split = models.CharField(max_length=10, choices=Split)
-    labels_shown = models.BooleanField(null=True, blank=True, help_text="Empty: imported, and not known.")
-    shuffle = models.BigIntegerField(default=new_shuffle, help_text="Place in the review queue.")
+    shuffle = models.BigIntegerField(default=new_shuffle, help_text="Position in the review queue.")
 
     # These follow from the decisions.
     status = models.CharField(max_length=10, choices=Status, default=Status.UNREVIEWED)
@@ -206,29 +229,35 @@ class Entry(models.Model):
     corrections = models.JSONField(default=dict, blank=True, help_text="The reviewer's label, by object.")
 
     # Measured once the scene is submitted; see `studies.review.quality`.
-    submitted_at = models.DateTimeField(null=True, blank=True)
+    measured_at = models.DateTimeField(null=True, blank=True)
     labels = ArrayField(models.CharField(max_length=limits.LABEL_LENGTH), default=list, blank=True)
     seconds = models.FloatField(null=True, blank=True, help_text="From the first point to the last.")
     hurried = models.BooleanField(default=False)
     stroke_count = models.PositiveIntegerField(default=0)
-    outline = models.BinaryField(default=b"", help_text="Compared to find copies.")
+    path_signature = models.BinaryField(default=b"", help_text="Compared to find copies.")
     copy_of = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="copies")
-    belief = models.FloatField(null=True, blank=True, help_text="The model's probability for its least likely label.")
+    min_label_probability = models.FloatField(null=True, blank=True, help_text="For its least likely label.")
 
     class Meta:
-        verbose_name_plural = "entries"
-        constraints = [models.UniqueConstraint(fields=["study", "name"], name="one_scene_a_name")]
+        constraints = [
+            models.UniqueConstraint(fields=["study", "name"], name="one_scene_a_name"),
+            models.UniqueConstraint(fields=["participant"], condition=Q(finished_at=None), name="one_open_trial"),
+            models.CheckConstraint(condition=Q(practice=False) | Q(study=None), name="practice_is_no_data"),
+        ]
         indexes = [
             models.Index(fields=["study", "shuffle"], name="review_queue"),
             models.Index(fields=["study", "stroke_count"], name="possible_copies"),
-            models.Index(fields=["study"], condition=Q(submitted_at=None), name="not_yet_measured"),
+            models.Index(fields=["study"], condition=Q(measured_at=None), name="not_yet_measured"),
+            models.Index(
+                fields=["id"], condition=Q(min_label_probability=None, protocol__isnull=False), name="not_yet_ranked"
+            ),
         ]
 
     def __str__(self) -> str:
         return self.name
 
     @property
-    def standing(self) -> str:
+    def effective_status(self) -> str:
         """The status, given that a discarded participant takes all their scenes along."""
         return self.Status.DISCARDED.value if self.participant.discarded else self.status
 
@@ -243,7 +272,7 @@ class Decision(models.Model):
         EXCLUDE = "exclude", "Participant discarded"
 
     participant = models.ForeignKey(Participant, models.CASCADE, related_name="decisions")
-    entry = models.ForeignKey(Entry, models.CASCADE, null=True, blank=True, related_name="decisions")
+    trial = models.ForeignKey(Trial, models.CASCADE, null=True, blank=True, related_name="decisions")
     action = models.CharField(max_length=7, choices=Action)
     object_key = models.CharField(max_length=KEY_LENGTH, blank=True)
     text = models.CharField(max_length=limits.NAME_LENGTH, blank=True, help_text="The reason, or the new label.")
@@ -255,7 +284,7 @@ class Decision(models.Model):
     class Meta:
         constraints = [
             models.CheckConstraint(
-                condition=Q(action="exclude", entry=None) | (~Q(action="exclude") & Q(entry__isnull=False)),
+                condition=Q(action="exclude", trial=None) | (~Q(action="exclude") & Q(trial__isnull=False)),
                 name="only_exclusion_has_no_scene",
             ),
             models.CheckConstraint(
@@ -307,9 +336,9 @@ class Job(models.Model):
         return f"{self.kind} {self.pk}"
 
 
-@receiver(post_delete, sender=Entry)
-@receiver(post_delete, sender=Participant)
-def delete_ink(instance: Entry | Participant, **_: Any) -> None:
-    """Scenes do not point at studies, so deleting a study or a participant would leave their drawings behind."""
-    if instance.scene_id:
+@receiver(post_delete, sender=Trial)
+def delete_scene(instance: Trial, origin: Any, **_: Any) -> None:
+    """Scenes do not point at trials, so deleting a trial, participant or study would leave the drawings behind."""
+    began_with_scene = Scene in (type(origin), getattr(origin, "model", None))
+    if instance.scene_id and not began_with_scene:
         Scene.objects.filter(pk=instance.scene_id).delete()

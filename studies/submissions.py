@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 
 from ink.scene import Scene
 from scenes import store
-from studies.models import Entry
+from studies.models import Trial
 
 BATCH = 100
 POINTS_A_BATCH = 200_000
@@ -17,47 +17,48 @@ POINTS_A_BATCH = 200_000
 
 @dataclass
 class Submission:
-    entry: Entry
+    trial: Trial
     stored: store.StoredScene
 
     @cached_property
     def scene(self) -> Scene:
         """The finished scene with the labels after review. Its objects are in the order of `stored.objects`."""
-        entry, ink = self.entry, self.stored.to_ink()
+        trial, ink = self.trial, self.stored.to_ink()
         objects = (
-            replace(drawn, label=entry.corrections.get(key, drawn.label))
+            replace(drawn, label=trial.corrections.get(key, drawn.label))
             for key, drawn in zip(self.stored.objects, ink.objects, strict=True)
         )
         return replace(
             ink,
             objects=tuple(objects),
-            scene_id=entry.name,
-            participant=entry.participant.pseudonym,
-            scene_type=entry.group,
-            split=entry.split,
-            participant_split=entry.participant.split,
-            labels_shown=entry.labels_shown,
+            scene_id=trial.name,
+            participant=trial.participant.pseudonym,
+            scene_type=trial.group,
+            split=trial.split,
+            participant_split=trial.participant.split,
+            labels_shown=self.stored.scene.labels_shown,
         )
 
 
-def with_details(entries: QuerySet[Entry]) -> QuerySet[Entry]:
-    return entries.select_related("participant", "scene").defer("scene__vocabulary", "scene__clients")
+def with_details(trials: QuerySet[Trial]) -> QuerySet[Trial]:
+    return trials.select_related("participant", "scene").defer("scene__rules", "scene__clients")
 
 
-def load_submissions(entries: Sequence[Entry]) -> list[Submission]:
-    stored = store.load([entry.scene for entry in entries])
-    return [Submission(entry, stored[entry.scene_id]) for entry in entries]
+def load_submissions(trials: Sequence[Trial]) -> list[Submission]:
+    """Trials that have no scene are left out."""
+    stored = store.load([trial.scene for trial in trials if trial.scene])
+    return [Submission(trial, stored[trial.scene_id]) for trial in trials if trial.scene_id]
 
 
-def batches(entries: QuerySet[Entry]) -> Iterator[list[Submission]]:
+def batches(trials: QuerySet[Trial]) -> Iterator[list[Submission]]:
     """In order of arrival."""
-    entries, last = with_details(entries).order_by("pk"), 0
-    while batch := list(entries.filter(pk__gt=last)[:BATCH]):
-        points = accumulate((entry.scene.point_count for entry in batch), initial=0)
-        batch = [entry for entry, before in zip(batch, points, strict=False) if before < POINTS_A_BATCH]
+    trials, last = with_details(trials.exclude(scene=None)).order_by("pk"), 0
+    while batch := list(trials.filter(pk__gt=last)[:BATCH]):
+        points = accumulate((trial.scene.point_count for trial in batch if trial.scene), initial=0)
+        batch = [trial for trial, before in zip(batch, points, strict=False) if before < POINTS_A_BATCH]
         yield load_submissions(batch)
         last = batch[-1].pk
 
 
-def scenes_of(entries: QuerySet[Entry]) -> Iterator[Scene]:
-    return (submission.scene for batch in batches(entries) for submission in batch)
+def scenes_of(trials: QuerySet[Trial]) -> Iterator[Scene]:
+    return (submission.scene for batch in batches(trials) for submission in batch)

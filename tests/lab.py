@@ -16,8 +16,7 @@ from scenes.editing.changes import Changes
 from scenes.models import Scene
 from studies.design.protocols import create_study
 from studies.models import Participant
-from studies.participation import enrolment, flow
-from studies.review import quality
+from studies.participation import enrolment, flow, progress
 from tests.shapes import SHAPES
 
 GROUPS = [
@@ -36,14 +35,16 @@ def study(owner):
     return small_study(owner)
 
 
-def small_study(owner, name="Small", **rules):
+def small_study(owner, name="Small", **settings):
     plain = {"groups": GROUPS, "min_objects": 2, "order": "fixed", "practice": False, "questions": []}
-    return create_study(owner, name, **plain | rules)
+    return create_study(owner, name, **plain | settings)
 
 
-def prompted_study(owner, categories, *, quota, each):
+def prompted_study(owner, categories, *, quota, each, **settings):
     group = {"name": "objects", "categories": categories, "fewest": each, "most": each}
-    return create_study(owner, "Things", "objects", groups=[group], quota=quota, practice=False, questions=[])
+    return create_study(
+        owner, "Things", "objects", groups=[group], quota=quota, **{"practice": False, "questions": []} | settings
+    )
 
 
 def edit(scene, *changes):
@@ -65,23 +66,55 @@ def drawing(*labels, wobble=0, pace=1500):
     return changes
 
 
+def send(scene, *changes):
+    """One edit, with all that the socket does about it."""
+    result = edit(scene, *changes)
+    if result.type == "ack" and {"op": "submit"} in changes:
+        flow.record_submission(scene.pk)
+    return result
+
+
 def submit(scene, *labels, **manner):
-    labels = labels or ([scene.prompt] if scene.prompt else scene.vocabulary[: scene.min_objects])
-    outcome = edit(scene, *drawing(*labels, **manner), {"op": "submit"})
-    assert outcome.type == "ack", outcome.reason
+    """In the page's order: an edit a stroke, each label after its object, and a prompt's label with the submit."""
+    rules = scene.rules
+    *changes, last = drawing(
+        *labels or ([rules.prompt] if rules.prompt else rules.vocabulary[: rules.min_objects]), **manner
+    )
+    edits = [[change] for change in changes]
+    edits += (
+        [[last | {"label": rules.prompt, "how": "prompt"}, {"op": "submit"}]]
+        if rules.prompt
+        else [[last], [{"op": "submit"}]]
+    )
+    for changes in edits:
+        result = send(scene, *changes)
+        assert result.type == "ack", result.reason
+
+
+def scene_of(person):
+    """That of their open trial."""
+    trial = progress.open_trial(person)
+    return trial and trial.scene
+
+
+def step_of(person):
+    return progress.next_step(fresh(person)).step
 
 
 def do_scene(person, *labels, **manner):
-    submit(person.scene, *labels, **manner)
-    return flow.carry_on(fresh(person))
+    submit(scene_of(person), *labels, **manner)
+    return flow.advance(person)
 
 
 def complete(study, recruitment=None, **manner):
     """One participant who draws the fewest scenes allowed."""
     person = enrolment.join(study, recruitment)
-    while person.status == "active":
-        person = do_scene(person, **manner) if person.scene else flow.choose(person, person.position, another=False)
-    quality.settle(study)
+    while (upcoming := progress.next_step(person)).step != progress.Step.COMPLETED:
+        if upcoming.trial:
+            person = do_scene(person, **manner)
+        else:
+            assert upcoming.step == progress.Step.OFFER
+            person = flow.choose(person, upcoming.progress.position, another=False)
     return person
 
 
@@ -92,7 +125,13 @@ def fresh(person):
 def go_quiet(person):
     long_ago = timezone.now() - timedelta(hours=2)
     Participant.objects.filter(pk=person.pk).update(seen_at=long_ago)
-    Scene.objects.filter(pk=person.scene_id).update(updated_at=long_ago)
+    Scene.objects.filter(trial__participant=person).update(updated_at=long_ago)
+
+
+def set_cap(study, cap):
+    study.cap = cap
+    study.save()
+    return study
 
 
 def files_of(pieces):

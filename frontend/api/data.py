@@ -1,4 +1,4 @@
-"""Studies, scenes and exports. What is not the token holder's is not found."""
+"""Studies, scenes and exports. What is not the token access_key's is not found."""
 
 from typing import Any, Literal
 from uuid import UUID
@@ -17,9 +17,8 @@ from scenes import store
 from scenes.models import Scene
 from studies import submissions
 from studies.access import studies_for
-from studies.export import asynchronously, zip_apart
-from studies.models import Entry, Study
-from studies.review import quality
+from studies.export.packing import asynchronously, zip_apart
+from studies.models import Study, Trial
 
 router = Router()
 
@@ -34,24 +33,22 @@ class Pages(LimitOffsetPagination):
 
 
 def _study(request: Request, slug: str) -> Study:
-    study = get_object_or_404(studies_for(request.auth), slug=slug)
-    quality.settle(study)
-    return study
+    return get_object_or_404(studies_for(request.auth), slug=slug)
 
 
 @router.get("/studies", response=list[StudySummary], tags=["Studies"], summary="List your studies")
 def list_studies(request: Request) -> QuerySet[Study]:
     """Those you own or were added to."""
-    submitted = Count("entries", filter=Q(entries__scene__submitted_at__isnull=False))
+    submitted = Count("trials", filter=Q(trials__measured_at__isnull=False))
     return studies_for(request.auth).annotate(scenes=submitted).order_by("pk")
 
 
 @router.get("/studies/{slug}/scenes", response=list[StudyScene], tags=["Studies"], summary="List a study's scenes")
 @paginate(Pages)
-def list_study_scenes(request: Request, slug: Text, filters: Query[Filters]) -> QuerySet[Entry]:
+def list_study_scenes(request: Request, slug: Text, filters: Query[Filters]) -> QuerySet[Trial]:
     """In order of arrival, without their ink."""
-    entries = filters.selection().entries(_study(request, slug))
-    return entries.select_related("participant").defer("outline").order_by("pk")
+    trials = filters.selection().trials(_study(request, slug))
+    return trials.select_related("participant").defer("path_signature").order_by("pk")
 
 
 @router.get(
@@ -62,7 +59,7 @@ def list_study_scenes(request: Request, slug: Text, filters: Query[Filters]) -> 
 )
 def study_scene(request: Request, slug: Text, scene_id: Text) -> HttpResponse:
     """With its ink, and its labels after review."""
-    submitted = submissions.with_details(_study(request, slug).entries.exclude(submitted_at=None))
+    submitted = submissions.with_details(_study(request, slug).trials.exclude(measured_at=None))
     (submission,) = submissions.load_submissions([get_object_or_404(submitted, name=scene_id)])
     return HttpResponse(scene_to_line(submission.scene), "application/json")
 

@@ -66,9 +66,9 @@ class StudyScene(Schema):
     participant: str = Field(alias="participant.pseudonym")
     scene_type: str = Field(alias="group")
     split: str
-    status: str = Field(alias="standing")
+    status: str = Field(alias="effective_status")
     labels: list[str] = Field(description="After review")
-    submitted_at: datetime
+    submitted_at: datetime = Field(alias="finished_at")
 
 
 class OwnScene(Schema):

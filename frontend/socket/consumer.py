@@ -19,6 +19,7 @@ from channels.generic.websocket import AsyncWebsocketConsumer
 from django.conf import settings
 from django.contrib.auth import get_user
 from django.contrib.sessions.backends.db import SessionStore
+from django.core.exceptions import PermissionDenied
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest
 
@@ -26,9 +27,11 @@ from frontend.socket import database, messages
 from ink import limits
 from ink.errors import InputError
 from scenes import access, store, tasks
+from scenes.editing.changes import Submit
 from scenes.editing.commit import Edit
 from scenes.live import broker, predictions
 from scenes.models import Scene
+from studies.participation import flow
 
 log = logging.getLogger(__name__)
 
@@ -84,6 +87,8 @@ class SceneConsumer(AsyncWebsocketConsumer):
         try:
             yield
         except Scene.DoesNotExist:
+            await self.close(FORBIDDEN, "deleted")
+        except PermissionDenied:
             await self.close(FORBIDDEN)
         except Exception as error:
             expected = isinstance(error, (OperationalError, InterfaceError, *tasks.BROKER_ERRORS))
@@ -91,14 +96,21 @@ class SceneConsumer(AsyncWebsocketConsumer):
             await self.close(FAILED)
 
     async def guard(self) -> None:
-        """A socket must not outlive its sign-in. The browser may have a newer cookie, so it is asked to reconnect."""
-        with suppress(Scene.DoesNotExist):
-            while not self.closed:
-                await asyncio.sleep(SECONDS_BETWEEN_SESSION_CHECKS * random.uniform(0.5, 1))
-                with suppress(OperationalError, InterfaceError):
-                    await database.read(self.permitted_scene)
-        if not self.closed:
-            await self.close(FAILED)
+        while not self.closed:
+            await asyncio.sleep(SECONDS_BETWEEN_SESSION_CHECKS * random.uniform(0.5, 1))
+            await self.recheck({})
+
+    async def recheck(self, event: dict[str, Any]) -> None:
+        """A socket must not outlive its sign-in or its scene.
+
+        The browser may have a newer cookie, so it is asked to reconnect, and is refused then if it has not.
+        """
+        try:
+            with suppress(OperationalError, InterfaceError):
+                await database.read(self.permitted_scene)
+        except (Scene.DoesNotExist, PermissionDenied):
+            if not self.closed:
+                await self.close(FAILED)
 
     async def open(self) -> None:
         self.scene = await database.read(self.permitted_scene)
@@ -109,11 +121,11 @@ class SceneConsumer(AsyncWebsocketConsumer):
             await database.read(tasks.call_worker)
 
     def permitted_scene(self) -> Scene:
-        scene = Scene.objects.only("owner", "holder", "stroke_count").get(pk=self.scene_id)
+        scene = Scene.objects.only("owner", "access_key", "stroke_count").get(pk=self.scene_id)
         request = HttpRequest()
         request.session = SessionStore(self.scope["cookies"].get(settings.SESSION_COOKIE_NAME))
         if not access.may_draw(scene, get_user(request), request.session):
-            raise Scene.DoesNotExist
+            raise PermissionDenied
         return scene
 
     async def handle(self, data: str | bytes) -> None:
@@ -138,6 +150,8 @@ class SceneConsumer(AsyncWebsocketConsumer):
         result = await database.save(edit)
         if result.type == "gone":
             raise Scene.DoesNotExist
+        if result.type == "ack" and self.scene.access_key and any(isinstance(c, Submit) for c in edit.changes):
+            await database.update(lambda: flow.record_submission(self.scene_id))
         if result.revision is not None:
             self.revision, self.edited_at = result.revision, time.monotonic()
         fields = {name: value for name, value in vars(result).items() if value is not None}

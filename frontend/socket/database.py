@@ -21,11 +21,17 @@ SECONDS_BETWEEN_COMMITS = 0.015
 T = TypeVar("T")
 _Waiting = tuple[Edit, asyncio.Future[EditResult]]
 _readers = ThreadPoolExecutor(2, thread_name_prefix="reader")
+_updaters = ThreadPoolExecutor(2, thread_name_prefix="updater")
 _caller = ThreadPoolExecutor(1, thread_name_prefix="caller")
 
 
 async def read(work: Callable[[], T]) -> T:
     return await asyncio.get_running_loop().run_in_executor(_readers, _reconnecting, work)
+
+
+async def update(work: Callable[[], None]) -> None:
+    """For work that may wait for a study's lock, which must hold up neither reads nor edits."""
+    await asyncio.get_running_loop().run_in_executor(_updaters, _reconnecting, work)
 
 
 def _reconnecting(work: Callable[[], T]) -> T:

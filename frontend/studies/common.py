@@ -6,11 +6,11 @@ from typing import Any, cast
 
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
-from django.core.exceptions import BadRequest
+from django.core.exceptions import BadRequest, ObjectDoesNotExist
 from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
 from django.forms import BaseForm
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.cache import never_cache
@@ -18,7 +18,6 @@ from django.views.decorators.http import require_http_methods
 
 from studies.access import studies_for
 from studies.models import Study
-from studies.review import quality
 
 View = Callable[..., HttpResponseBase]
 READ, WRITE = ("GET", "HEAD"), ("POST",)
@@ -34,8 +33,10 @@ def study_view(methods: tuple[str, ...] = READ) -> Callable[[View], View]:
         @wraps(view)
         def checked(request: HttpRequest, slug: str, **arguments: Any) -> HttpResponseBase:
             study = get_object_or_404(studies_for(request.user), slug=slug)
-            quality.settle(study)
-            return view(request, study, **arguments)
+            try:
+                return view(request, study, **arguments)
+            except ObjectDoesNotExist as error:  # deleted while the view waited for the study's lock
+                raise Http404 from error
 
         return checked
 

@@ -1,6 +1,7 @@
 from django.urls import include, path, re_path
+from django.views.generic import RedirectView
 
-from frontend.studies.participant import join, trials
+from frontend.studies.participant import devices, join, trials
 from frontend.studies.researcher import dashboard, participants, results, review, setup
 
 researcher = [
@@ -10,7 +11,7 @@ researcher = [
     path("team/", setup.team, name="study-team"),
     path("delete/", setup.delete, name="study-delete"),
     path("preview/", join.preview, name="study-preview"),
-    path("links/", participants.links, name="study-links"),
+    path("links/", participants.link_list, name="study-links"),
     path("links.csv", participants.links_file, name="study-links-file"),
     path("admission/", participants.admission, name="study-admission"),
     path("participants/", participants.people, name="study-people"),
@@ -20,10 +21,10 @@ researcher = [
         path(
             f"participants/<int:key>/{action}/", participants.change_person, {"action": action}, name=f"person-{action}"
         )
-        for action in ("discard", "withdraw", "approve", "link")
+        for action in ("discard", "withdraw", "approve", "link", "revoke")
     ),
     path("recruitment.csv", participants.recruitment_file, name="study-recruitment"),
-    path("review/", review.sheet, name="study-review"),
+    path("review/", review.contact_sheet, name="study-review"),
     path("review/queue/", review.queue, name="study-queue"),
     path("review/accept/", review.accept_all, name="study-accept-all"),
     path("review/<int:key>/", review.scene, name="study-scene"),
@@ -45,20 +46,24 @@ researcher = [
 participant = [
     path("", trials.current, name="take"),
     path("answers/", trials.answer, name="take-answers"),
-    path("next/", trials.carry_on, name="take-next"),
-    path("skip-practice/", trials.skip_practice, name="take-skip"),
+    path("next/", trials.advance, name="take-next"),
+    path("finish/", trials.finish_trial, name="take-finish"),
+    path("skip/", trials.skip_extra, name="take-skip"),
     path("choose/", trials.choose, name="take-choose"),
     path("pause/", trials.pause, name="take-pause"),
     path("withdraw/", trials.withdraw, name="take-withdraw"),
     path("end-preview/", trials.end_preview, name="take-end-preview"),
-    path("next-participant/", trials.next_participant, name="take-hand-over"),
+    path("next-participant/", devices.next_participant, name="take-hand-over"),
 ]
 urlpatterns = [
     path("studies/", setup.index, name="studies"),
     path("studies/new/", setup.create, name="study-new"),
+    path("studies/new/estimate/<slug:kind>/", setup.estimate, name="study-estimate"),
     re_path(r"^studies/(?P<slug>[-\w]+)/", include(researcher)),
     path("join/<slug:code>/", join.shared_link, name="join"),
     path("join/<slug:code>/declined/", join.declined, name="declined"),
+    path("join/<slug:code>/device/<slug:token>/", devices.set_up, name="shared-device"),
     path("p/<slug:token>/", join.personal_link, name="personal-link"),
-    path("take/<slug:slot>/", include(participant)),
+    path("take/<slug:code>/", RedirectView.as_view(pattern_name="join")),
+    path("take/<slug:code>/<slug:pseudonym>/", include(participant)),
 ]

@@ -13,7 +13,7 @@ class Refusal(Exception):
     """The message is for the person drawing."""
 
 
-def apply(scene: Scene, change: Change) -> None:
+def apply_change(scene: Scene, change: Change) -> None:
     """Write the change's rows. The scene's own fields are changed but not saved."""
     if not isinstance(change, Submit):
         _require_open(scene)
@@ -63,7 +63,7 @@ def _require_open(scene: Scene) -> None:
 
 
 def _require_room(scene: Scene, object_key: str | None) -> None:
-    if object_key is None and not scene.grouping:
+    if object_key is None and not scene.rules.grouping:
         raise Refusal("In this scene every stroke must belong to an object.")
     worth_counting = object_key is not None and scene.stroke_count >= limits.OBJECTS_PER_SCENE
     if worth_counting and len(_object_keys(scene) - {"", object_key}) >= limits.OBJECTS_PER_SCENE:
@@ -91,7 +91,7 @@ def _label(scene: Scene, change: SetLabel) -> None:
         return
     name = names.normalise(change.label)
     # A file may have brought a label from outside the vocabulary, and undo must be able to put it back.
-    allowed = [scene.prompt] if scene.prompt else assets.vocabulary(scene)
+    allowed = [scene.rules.prompt] if scene.rules.prompt else assets.vocabulary(scene)
     if name not in allowed and not scene.labels.filter(name=name).exists():
         raise Refusal(f"“{change.label}” is not one of this scene's labels.")
     states = dict(scene.strokes.filter(object_key=change.object).values_list("key", "state"))
@@ -103,27 +103,42 @@ def _label(scene: Scene, change: SetLabel) -> None:
 
 
 def _copy_ranking(scene: Scene, label: Label, strokes: set[str]) -> None:
-    """Keep what the person saw, even if it lagged their ink. Where there is nothing to keep, a worker fills it in."""
+    """Keeps the guesses that the person chose from, even if they lagged the ink. Otherwise a worker fills them in.
+
+    Nobody chooses a prompt's label, so its ranking must be that of the whole drawing.
+    """
     prediction = Prediction.objects.filter(scene=scene).first()
     if prediction is None or not prediction.groups:
         return
     group = max(prediction.groups, key=lambda group: len(strokes.intersection(group["strokes"])))
-    seen = scene.live_labels and not strokes.isdisjoint(group["strokes"])
-    if seen or (prediction.revision == scene.revision and strokes == set(group["strokes"])):
-        label.ranking, label.shown = group["ranking"], seen
+    shown = scene.rules.live_labels and not strokes.isdisjoint(group["strokes"])
+    up_to_date = prediction.revision == scene.revision and strokes == set(group["strokes"])
+    if up_to_date or (shown and not scene.rules.prompt):
+        label.ranking, label.shown = group["ranking"], shown
         label.model_id, label.graph_id = prediction.model_id, prediction.graph_id
 
 
 def _submit(scene: Scene) -> None:
     if scene.submitted_at:
         return
-    keys = _object_keys(scene)
+    keys, fewest, most = _object_keys(scene), scene.rules.min_objects, scene.rules.max_objects
     current = scene.labels.filter(current=True)
     if "" in keys or keys - set(current.values_list("object_key", flat=True)):
         raise Refusal("Every object needs a label.")
-    if len(keys) < scene.min_objects:
-        raise Refusal(f"This scene needs at least {scene.min_objects} labelled object{'s' * (scene.min_objects > 1)}.")
-    if len(keys) > scene.max_objects:
-        raise Refusal(f"This scene may have at most {scene.max_objects} object{'s' * (scene.max_objects > 1)}.")
+    if len(keys) < fewest:
+        raise Refusal(f"This scene needs at least {fewest} labelled object{'s' * (fewest > 1)}.")
+    if len(keys) > most:
+        raise Refusal(f"This scene may have at most {most} object{'s' * (most > 1)}.")
     current.exclude(object_key__in=keys).update(current=False)
+    _drop_early_rankings(scene, current)
     scene.submitted_at = timezone.now()
+
+
+def _drop_early_rankings(scene: Scene, labels: QuerySet[Label]) -> None:
+    """An object may have been labelled before it was finished. Only guesses that a person chose from are kept."""
+    early = labels if scene.rules.prompt else labels.filter(shown=False)
+    early.exclude(how=Label.How.IMPORT).update(ranking=None, shown=False, model=None, graph=None)
+    if scene.rules.prompt:
+        for label in labels.all():
+            _copy_ranking(scene, label, set(_drawn(scene).values_list("key", flat=True)))
+            label.save()

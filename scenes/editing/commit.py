@@ -15,6 +15,7 @@ import msgspec
 from django.db import InterfaceError, OperationalError, connection, transaction
 
 from ink import limits
+from scenes import rules
 from scenes.editing import apply
 from scenes.editing.apply import Refusal
 from scenes.editing.changes import Change, Draw
@@ -26,7 +27,7 @@ REFUSALS_KEPT = 100
 
 # The columns are in the order of the model's fields, as `from_db` requires.
 _LOCK = """
-SELECT id, screen::json, grouping, submitted_at, revision, clients::json, stroke_count, point_count FROM scenes_scene
+SELECT id, screen::json, rules, submitted_at, revision, clients::json, stroke_count, point_count FROM scenes_scene
 WHERE id = ANY(%s::uuid[]) ORDER BY id FOR NO KEY UPDATE
 """
 _INSERT = "INSERT INTO scenes_stroke (scene_id, key, number, object_key, points, pointer, dx, dy, state) VALUES "
@@ -85,6 +86,8 @@ def _commit(edits: Sequence[Edit], *, in_bulk: bool) -> list[EditResult]:
         cursor.execute(_LOCK, [[edit.scene_id for edit in edits]])
         names = [column.name for column in cursor.description]
         scenes = {row[0]: Scene.from_db("default", names, row) for row in cursor.fetchall()}
+        for scene in scenes.values():
+            scene.rules = rules.decode(vars(scene)["rules"])
         unsaved: list[Stroke] | None = [] if in_bulk else None
         results = [_apply(scenes, edit, unsaved) if edit.scene_id in scenes else EditResult("gone") for edit in edits]
         _insert(unsaved)
@@ -124,7 +127,7 @@ def _changed(scene: Scene, edit: Edit, unsaved: list[Stroke] | None) -> Scene:
     draft.refresh_from_db(fields=draft.get_deferred_fields())
     with transaction.atomic():
         for change in edit.changes:
-            apply.apply(draft, change)
+            apply.apply_change(draft, change)
     return draft
 
 

@@ -54,13 +54,22 @@ def group(scene_id: UUID) -> str:
 def push_labels(messages: Iterable[tuple[UUID, int, str]]) -> None:
     """Send each (scene, revision, text) to the scene's sockets."""
     _publish(
-        (f"asgi__group__{group(scene_id)}", {"type": "labels", "revision": revision, "text": text})
+        (_channel(scene_id), {"type": "labels", "revision": revision, "text": text})
         for scene_id, revision, text in messages
     )
 
 
 def push_answer(channel: str, text: str) -> None:
     _publish([(channel, {"type": "answer", "text": text})])
+
+
+def push_recheck(scene_ids: Iterable[UUID]) -> None:
+    """Has the scenes' sockets check at once whether they may stay open. They also do so every few seconds."""
+    _publish((_channel(scene_id), {"type": "recheck"}) for scene_id in scene_ids)
+
+
+def _channel(scene_id: UUID) -> str:
+    return f"asgi__group__{group(scene_id)}"
 
 
 def _publish(events: Iterable[tuple[str, dict[str, object]]]) -> None:

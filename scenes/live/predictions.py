@@ -27,8 +27,8 @@ def labels_message(prediction: Mapping[str, Any], *, shown: bool) -> str:
 def newer_than(scene_id: UUID, revision: int) -> tuple[int, str] | None:
     """The revision and message of the scene's stored labels, if they are newer."""
     found = Prediction.objects.filter(scene=scene_id, revision__gt=revision)
-    row = found.annotate(shown=F("scene__live_labels")).values().first()
-    return (row["revision"], labels_message(row, shown=row["shown"])) if row else None
+    row = found.annotate(rules=F("scene__rules")).values().first()
+    return (row["revision"], labels_message(row, shown=row["rules"].live_labels)) if row else None
 
 
 def request(scene_id: UUID) -> bool:

@@ -19,7 +19,7 @@ def answer(scene_id: UUID, question: dict[str, Any]) -> dict[str, Any]:
 
 def _answer(scene_id: UUID, question: dict[str, Any]) -> dict[str, Any]:
     found = snapshot.read([scene_id])
-    if not found or not found[0].live_labels:
+    if not found or not found[0].rules.live_labels:
         raise InputError("Labels are not shown in this scene.")
     recogniser, groups = found[0].recogniser(), found[0].groups()[0]
     objects = [group.drawn for group in groups]

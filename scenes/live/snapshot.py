@@ -19,21 +19,22 @@ from recognition.grouping import group_strokes
 from recognition.recogniser import Recogniser
 from scenes import assets, points
 from scenes.models import Asset
+from scenes.rules import Rules
 
 STROKES_GROUPED_AT_ONCE = 200
 """A file with thousands of loose strokes is grouped over several turns, with other people's scenes in between."""
 
 _READ = """
 SELECT json_build_object(
-    'id', scene.id, 'revision', scene.revision, 'live_labels', live_labels, 'vocabulary', vocabulary,
+    'id', scene.id, 'revision', scene.revision, 'rules', rules, 'submitted', submitted_at IS NOT NULL,
     'method', method, 'model', scene.model_id, 'graph', scene.graph_id,
     'labelled_revision', coalesce(prediction.revision, -1), 'previous', coalesce(prediction.groups, '[]'),
     'strokes', array(
         SELECT json_build_array(key, object_key, dx, dy) FROM scenes_stroke
         WHERE scene_id = scene.id AND state = 'drawn' ORDER BY number),
     'labels', array(
-        SELECT json_build_array(id, object_key, name, current, ranking IS NULL, how = 'import') FROM scenes_label
-        WHERE scene_id = scene.id AND (current OR ranking IS NULL) ORDER BY id)
+        SELECT json_build_array(id, object_key, name, current, ranking IS NULL, shown, how = 'import')
+        FROM scenes_label WHERE scene_id = scene.id AND (current OR ranking IS NULL) ORDER BY id)
 )::text
 FROM scenes_scene AS scene LEFT JOIN scenes_prediction AS prediction ON prediction.scene_id = scene.id
 WHERE scene.id = ANY(%s)
@@ -56,6 +57,7 @@ class LabelRow(NamedTuple):
     name: str
     current: bool
     unranked: bool
+    shown: bool
     imported: bool
 
 
@@ -76,8 +78,8 @@ class StrokeGroup:
 class SceneSnapshot(msgspec.Struct):
     id: UUID
     revision: int
-    live_labels: bool
-    vocabulary: tuple[str, ...] | None
+    rules: Rules
+    submitted: bool
     method: str
     model: str | None
     graph: str | None
@@ -89,7 +91,7 @@ class SceneSnapshot(msgspec.Struct):
     """Each drawn stroke where it now stands."""
 
     def recogniser(self) -> Recogniser:
-        return recogniser(self.model, self.graph, self.method, self.vocabulary or None)
+        return recogniser(self.model, self.graph, self.method, self.rules.vocabulary)
 
     def groups(self) -> tuple[list[StrokeGroup], bool]:
         """The objects and proposed groups in drawing order, and whether they cover every stroke."""
@@ -97,7 +99,8 @@ class SceneSnapshot(msgspec.Struct):
         for row in self.strokes:
             members.setdefault(row.object_key, []).append(row.key)
         proposed, whole = self._group(members.pop("", []))
-        names = {label.object_key: label.name for label in self.labels if label.current}
+        # A prompt's label says what was asked for. The model still guesses what was drawn.
+        names = {label.object_key: label.name for label in self.labels if label.current and not self.rules.prompt}
         found = [
             StrokeGroup(key, keys, ink.scene.SceneObject(self._ink(keys), names.get(key or "")))
             for key, keys in [*members.items(), *((None, keys) for keys in proposed)]
@@ -136,6 +139,8 @@ def read(scene_ids: Sequence[UUID]) -> list[SceneSnapshot]:
         if missing:
             cursor.execute(_POINTS, [list(column) for column in zip(*missing, strict=True)])
             raw = {(scene_id, key): data for scene_id, key, data in cursor.fetchall()}
+    deleted_meanwhile = {scene_id for scene_id, key in missing if (scene_id, key) not in raw}
+    snapshots = [scene for scene in snapshots if scene.id not in deleted_meanwhile]
     for scene in snapshots:
         kept = {}
         for key, _, dx, dy in scene.strokes:

@@ -40,7 +40,9 @@ WITH new AS (
 UPDATE scenes_scene AS scene SET waiting_since = CASE
     WHEN scene.revision <= new.revision THEN NULL
     WHEN (stroke_count > 200 OR point_count > 50000) AND updated_at > now() - interval '0.2 s' THEN now() + '1 s'
-    ELSE now() END
+    ELSE now() END,
+    labels_shown = labels_shown OR (
+        submitted_at IS NULL AND (rules -> 'live_labels')::bool AND new.groups @? '$[*].ranking[0]')
 FROM new WHERE scene.id = new.scene_id
 """
 
@@ -50,6 +52,7 @@ class _Work:
     scene: SceneSnapshot
     groups: list[StrokeGroup]
     whole: bool
+    """Whether the groups cover every stroke."""
 
 
 def label_waiting() -> bool:
@@ -65,11 +68,11 @@ def label_waiting() -> bool:
             cursor.execute("SELECT pg_advisory_unlock_all()")
 
 
-def label_scenes(scene_ids: Iterable[UUID]) -> None:
+def rank_labels(scene_ids: Iterable[UUID]) -> None:
     """Give every label of these scenes that lacks one a ranking, imported labels included."""
     for scene_id in scene_ids:
         for scene in snapshot.read([scene_id]):
-            _rank_labels(scene, scene.groups()[0], imported=True)
+            _fill_rankings(scene, scene.groups()[0], imported=True)
 
 
 def described(guesses: Iterable[Guess]) -> list[dict[str, Any]]:
@@ -105,14 +108,14 @@ def _label(scene_ids: Sequence[UUID]) -> bool:
         rankings = recogniser.rank([[group.drawn for group in work.groups] for work in batch])
         done = [(work, _prediction(work, own, recogniser)) for work, own in zip(batch, rankings, strict=True)]
         broker.push_labels(
-            (work.scene.id, work.scene.revision, labels_message(row, shown=work.scene.live_labels))
+            (work.scene.id, work.scene.revision, labels_message(row, shown=work.scene.rules.live_labels))
             for work, row in done
             if work.whole
         )
         rows += [row for _, row in done]
     everything = [work for batch in batches.values() for work in batch]
     for work in everything:
-        _rank_labels(work.scene, work.groups, imported=False)
+        _fill_rankings(work.scene, work.groups, imported=False)
     with connection.cursor() as cursor:
         cursor.execute(_SAVE, [msgspec.json.encode(rows).decode()])
     return all(work.whole for work in everything)
@@ -133,11 +136,15 @@ def _prediction(work: _Work, rankings: Sequence[Ranking | None], recogniser: Rec
     }
 
 
-def _rank_labels(scene: SceneSnapshot, groups: list[StrokeGroup], *, imported: bool) -> None:
-    """A label chosen before its ranking existed gets the one it would have had, given the labels chosen before it."""
+def _fill_rankings(scene: SceneSnapshot, groups: list[StrokeGroup], *, imported: bool) -> None:
+    """Ranks the object of each label that has no ranking, given the labels chosen before it.
+
+    Once the scene is submitted, so is every label whose ranking nobody saw: its object may have grown since.
+    """
     drawn = {group.key: group.drawn for group in groups}
     for label in scene.labels:
-        if not label.unranked or label.object_key not in drawn or (label.imported and not imported):
+        due = label.unranked or (scene.submitted and not label.shown and not label.imported)
+        if not due or label.object_key not in drawn or (label.imported and not imported):
             continue
         earlier = [other.object_key for other in scene.labels if other.current and other.id < label.id]
         context = [drawn[key] for key in earlier if key in drawn]

@@ -11,28 +11,30 @@ from django.utils.text import slugify
 from scenes import assets
 from scenes.models import Asset, Scene
 from studies.design.presets import PRESETS
+from studies.locking import lock_study
 from studies.models import Participant, Protocol, Study
 
-RULES = (
-    *("kind", "groups", "order", "min_objects", "quota", "instructions", "consent", "questions", "practice"),
-    *("live_labels", "grouping", "method", "model", "graph"),
-)
-
-# Seconds. With three objects a scene comes to two minutes; Zhang et al. saw most finished within three.
-PACE = {"start": 180, "scene": 30, "object": 30, "prompt": 45}
-
-
-def lock(study: Study) -> Study:
-    """Holds off whoever else would hand out the study's places, prompts or versions, until the transaction ends."""
-    return Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+SETTINGS = tuple(f.name for f in Protocol._meta.fields if f.name not in ("id", "study", "version", "created_at"))
+"""What a version of the protocol says. A change to any of these makes the next version."""
 
 
 @transaction.atomic
-def create_study(owner: User, name: str, preset: str = "scenes", **rules: Any) -> Study:
-    """`rules` are fields of `Protocol` that differ from the preset, such as `live_labels=True`."""
-    study = Study.objects.create(owner=owner, name=name, slug=free_slug(name))
+def create_study(owner: User, name: str, preset: str = "scenes", **settings: Any) -> Study:
+    """`settings` are fields of `Protocol` that differ from the preset, such as `live_labels=True`."""
+    return _create(Study(owner=owner, name=name), PRESETS[preset] | settings)
+
+
+@transaction.atomic
+def create_study_for_import(owner: User, name: str) -> Study:
+    """It is closed, and has no task and no consent text: the people who drew its scenes never saw one of ours."""
+    return _create(Study(owner=owner, name=name, is_open=False), {"kind": "none", "groups": [], "practice": False})
+
+
+def _create(study: Study, settings: dict[str, Any]) -> Study:
+    study.slug = free_slug(study.name)
+    study.save()
     pinned = {"model": assets.default(Asset.Kind.MODEL), "graph": assets.default(Asset.Kind.GRAPH)}
-    Protocol.objects.create(study=study, version=1, **(pinned | PRESETS[preset] | rules))
+    Protocol.objects.create(study=study, version=1, **(pinned | settings))
     return study
 
 
@@ -49,19 +51,20 @@ def free_slug(name: str) -> str:
 @transaction.atomic
 def revise(study: Study, **changes: Any) -> Protocol:
     """Adds a version if anything differs. People who have started finish under the version they consented to."""
-    current = lock(study).protocol()
-    rules = rules_of(current)
-    if rules | changes == rules:
+    current = lock_study(study).protocol()
+    settings = settings_of(current)
+    if settings | changes == settings:
         return current
-    return Protocol.objects.create(study=study, version=current.version + 1, **(rules | changes))
+    return Protocol.objects.create(study=study, version=current.version + 1, **(settings | changes))
 
 
 @transaction.atomic
 def delete_study(study: Study) -> None:
     """With its drawings, its previews, and the models and graphs that it learned unless something else uses them."""
+    study = lock_study(study)
     learned = Asset.objects.filter(Q(pk__in=study.jobs.values("new_model")) | Q(pk__in=study.jobs.values("new_graph")))
     spare = list(learned.filter(bundled=False, activated_at=None))
-    Scene.objects.filter(entry__study=study).delete()
+    Scene.objects.filter(Q(trial__study=study) | Q(trial__protocol__study=study)).delete()
     Participant.objects.filter(study=None, protocol__study=study).delete()
     study.delete()
     for asset in spare:
@@ -69,25 +72,16 @@ def delete_study(study: Study) -> None:
             asset.delete()
 
 
-def rules_of(protocol: Protocol) -> dict[str, Any]:
-    return {name: getattr(protocol, name) for name in RULES}
-
-
-def minutes(protocol: Protocol) -> tuple[int, int]:
-    """How long taking part takes, for the fewest scenes and for the most."""
-    each = PACE["prompt"] if protocol.prompted else PACE["scene"] + PACE["object"] * protocol.min_objects
-    fewest, most = (sum(group[end] for group in protocol.groups) for end in ("fewest", "most"))
-    if protocol.prompted:
-        fewest = most = min(most, len(protocol.groups[0]["categories"]))
-    return -(-(PACE["start"] + fewest * each) // 60), -(-(PACE["start"] + most * each) // 60)
+def settings_of(protocol: Protocol) -> dict[str, Any]:
+    return {name: getattr(protocol, name) for name in SETTINGS}
 
 
 def group_orders(protocol: Protocol) -> list[list[int]]:
-    """The orders to deal out. Balanced is a Williams design: each group takes each place, and follows each other
+    """The orders to deal out. Balanced is a Williams design: each group takes each position, and follows each other
     group, equally often."""
     count = len(protocol.groups)
     if protocol.order == Protocol.Order.FIXED:
         return [list(range(count))]
-    first = [(place + 1) // 2 if place % 2 else -(place // 2) for place in range(count)]
+    first = [(index + 1) // 2 if index % 2 else -(index // 2) for index in range(count)]
     rows = [[(group + shift) % count for group in first] for shift in range(count)]
     return rows + [row[::-1] for row in rows] if count % 2 else rows

@@ -12,10 +12,11 @@ from ink import tables, writing
 from ink.scene import Scene
 from ink.tables import Column
 from scenes.models import Label
-from studies.design.protocols import rules_of
+from studies.design.protocols import settings_of
+from studies.design.task_types import task_of
 from studies.export import rows
 from studies.models import Participant, Protocol, Study
-from studies.review import quality
+from studies.participation import quotas
 from studies.review.selection import Selection
 from studies.submissions import Submission, batches
 
@@ -34,10 +35,10 @@ class Export:
     """Iterate over it once for its pieces. `counts` are the selection's: what it holds and what it leaves out."""
 
     def __init__(self, study: Study, selection: Selection | None = None, pictures: Collection[str] = ()) -> None:
-        quality.settle(study)
         self.study, self.selection, self.pictures = study, selection or Selection(), sorted(set(pictures))
         self.counts = self.selection.counts(study)
         self.protocols = {p.pk: p for p in study.protocols.select_related("model", "graph").order_by("version")}
+        self.surplus = quotas.surplus(study, task_of(study.protocol()).quota())
         self.scenes_by: Counter[int] = Counter()
         self.progress: Callable[[int], object] = lambda scenes: None
 
@@ -54,7 +55,7 @@ class Export:
     def _pieces(self) -> Iterator[Piece]:
         yield from ((table.name, table.header()) for table in SCENE_TABLES)
         yield from (("scenes.jsonl", b""), ("quickdraw.ndjson", b""))
-        for batch in batches(self.selection.entries(self.study)):
+        for batch in batches(self.selection.trials(self.study)):
             yield from self._batch(batch)
             self.progress(len(batch))
         questions = self._question_columns()
@@ -65,24 +66,27 @@ class Export:
 
     def _batch(self, batch: list[Submission]) -> Iterator[Piece]:
         labels = defaultdict(list)
-        for label in Label.objects.filter(scene__in=[submission.entry.scene_id for submission in batch]).order_by("pk"):
+        for label in Label.objects.filter(scene__in=[submission.trial.scene_id for submission in batch]).order_by("pk"):
             labels[label.scene_id].append(label)
         files: dict[str, list[bytes]] = defaultdict(list)
         for submission in batch:
-            entry, scene = submission.entry, submission.scene
-            self.scenes_by[entry.participant_id] += 1
+            trial, scene = submission.trial, submission.scene
+            self.scenes_by[trial.participant_id] += 1
             strokes, points = rows.strokes_and_points(submission)
             for table, table_rows in (
-                (rows.SCENES, [rows.scene_row(submission, self._version(entry.protocol_id))]),
+                (
+                    rows.SCENES,
+                    [rows.scene_row(submission, self._version(trial.protocol_id), surplus=trial.pk in self.surplus)],
+                ),
                 (rows.OBJECTS, rows.object_rows(submission)),
-                (rows.LABELS, rows.label_rows(submission, labels[entry.scene_id])),
+                (rows.LABELS, rows.label_rows(submission, labels[submission.stored.scene.pk])),
                 (tables.STROKES, strokes),
             ):
                 files[table.name].append(table.encode(table_rows))
             files[tables.POINTS.name].append(points)
             files["scenes.jsonl"].append(writing.scene_to_line(scene).encode())
             files["quickdraw.ndjson"].append("".join(writing.quickdraw_lines(scene)).encode())
-            yield from ((f"{kind}/{file_stem(entry.name)}.{kind}", PICTURES[kind](scene)) for kind in self.pictures)
+            yield from ((f"{kind}/{file_stem(trial.name)}.{kind}", PICTURES[kind](scene)) for kind in self.pictures)
         yield from ((name, b"".join(parts)) for name, parts in files.items())
 
     def _version(self, key: int | None) -> int | None:
@@ -116,6 +120,7 @@ class Export:
 
     def _manifest(self) -> bytes:
         people = self.study.participants
+        consented_to = set(people.values_list("protocol", flat=True))
         return tables.manifest(
             study=self.study.name,
             filter=self.selection.described(),
@@ -127,14 +132,14 @@ class Export:
                 "withdrawn_participants": people.filter(status=Participant.Status.WITHDRAWN).count(),
             },
             split_seed=self.study.seed,
-            protocols=[_described(protocol) for protocol in self.protocols.values()],
+            protocols=[_described(protocol) for key, protocol in self.protocols.items() if key in consented_to],
         )
 
 
 def _described(protocol: Protocol) -> dict[str, Any]:
     pinned = {kind: getattr(protocol, kind) for kind in ("model", "graph")}
     named = {kind: {"name": asset.name, "sha256": asset.digest} for kind, asset in pinned.items()}
-    return {"version": protocol.version} | rules_of(protocol) | named
+    return {"version": protocol.version} | settings_of(protocol) | named
 
 
 def file_stem(scene_id: str) -> str:

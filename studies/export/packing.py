@@ -12,6 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import msgspec
 from asgiref.sync import sync_to_async
 
 from ink.errors import InputError
@@ -107,8 +108,8 @@ def as_zip(pieces: Iterable[Piece]) -> Generator[bytes, None, None]:
 
 def zip_apart(study: Study, selection: Selection, pictures: Iterable[str]) -> Generator[bytes, None, None]:
     """The zip, from a process of low priority. A thread of the web server would hold up everyone's strokes."""
-    options = [*selection.options(), *(f"--{kind}" for kind in pictures)]
-    command = [sys.executable, "-P", "-m", "sketchweb", "export", "--output=-", *options, "--", study.slug]
+    request = msgspec.json.encode({"study": study.pk, "selection": selection, "pictures": list(pictures)})
+    command = [sys.executable, "-P", "-m", "studies.export", request.decode()]
     with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as child:
         os.setpriority(os.PRIO_PROCESS, child.pid, os.nice(0) + 10)
         while child.stdout and (data := child.stdout.read(CHUNK // 16)):

@@ -21,7 +21,7 @@ RECRUITMENT = Table(
 
 
 def with_scene_counts(people: QuerySet[Participant]) -> QuerySet[Participant]:
-    submitted = Count("entries", filter=Q(entries__submitted_at__isnull=False))
+    submitted = Count("trials", filter=Q(trials__measured_at__isnull=False))
     return people.annotate(scenes=submitted + F("withdrawn_scenes"))
 
 

@@ -18,8 +18,10 @@ Row = dict[str, Any]
 _CHOICE = (
     Column("how", "text", "How the label was chosen: click, key, search, prompt, undo or import"),
     Column("ranking_shown", "flag", "1 if the model's ranking had been sent to the browser"),
-    Column("label_rank", "integer", "The place of the participant's label in that ranking, from 1; empty if absent"),
-    Column("ranking", "text", "The model's labels and probabilities when the label was chosen, as JSON"),
+    Column("label_rank", "integer", "The rank of the participant's label in that ranking, from 1; empty if absent"),
+    Column(
+        "ranking", "text", "The model's labels and probabilities, as JSON: those shown, or else for the finished object"
+    ),
     Column("model", "id", "The SHA-256 of the model that made the ranking"),
     Column("graph", "id", "The SHA-256 of the relation graph"),
 )
@@ -29,7 +31,7 @@ PARTICIPANTS = tables.PARTICIPANTS.extended(
     Column("discarded", "flag", "1 if a reviewer discarded the whole participant"),
     Column("protocol_version", "integer", "The version in manifest.json whose consent text they agreed to"),
     Column("consented_at", "time", "When they consented"),
-    Column("completed_at", "time", "When they finished"),
+    Column("completed_at", "time", "When they had done all that was required"),
     Column("group_order", "text", "The groups in the order that they got them, as JSON"),
 )
 SCENES = tables.SCENES.extended(
@@ -46,6 +48,7 @@ SCENES = tables.SCENES.extended(
     Column("screen_width", "number", "The screen's width in CSS pixels at the last stroke"),
     Column("screen_height", "number", "Its height"),
     Column("pixel_ratio", "number", "Device pixels to a CSS pixel"),
+    Column("surplus", "flag", "1 if its category's quota is met without it"),
 )
 OBJECTS = tables.OBJECTS.extended(*_CHOICE)
 LABELS = Table(
@@ -62,37 +65,40 @@ LABELS = Table(
 )
 
 
-def scene_row(submission: Submission, version: int | None) -> Row:
-    entry, scene = submission.entry, submission.scene
+def scene_row(submission: Submission, version: int | None, *, surplus: bool) -> Row:
+    trial, scene = submission.trial, submission.scene
     return {
         **{name: getattr(scene, name, None) for name in (column.name for column in tables.SCENES.columns)},
-        **dict(zip(("screen_width", "screen_height", "pixel_ratio"), entry.scene.screen or (), strict=False)),
+        **dict(
+            zip(("screen_width", "screen_height", "pixel_ratio"), submission.stored.scene.screen or (), strict=False)
+        ),
         "protocol_version": version,
-        "prompt": entry.prompt,
-        "status": entry.standing,
-        "reason": entry.participant.reason or entry.reason,
+        "prompt": trial.prompt,
+        "status": trial.effective_status,
+        "reason": trial.participant.reason or trial.reason,
         "objects": len(scene.objects),
-        "strokes": entry.stroke_count,
-        "seconds": entry.seconds and round(entry.seconds, 3),
-        "hurried": entry.hurried,
-        "copy": entry.copy_of_id is not None,
-        "submitted_at": entry.submitted_at if version else None,
+        "strokes": trial.stroke_count,
+        "seconds": trial.seconds and round(trial.seconds, 3),
+        "hurried": trial.hurried,
+        "copy": trial.copy_of_id is not None,
+        "submitted_at": trial.finished_at if version else None,
+        "surplus": surplus,
     }
 
 
 def object_rows(submission: Submission) -> Iterator[Row]:
     for number, (key, drawn) in enumerate(zip(submission.stored.objects, submission.scene.objects, strict=True), 1):
         label = submission.stored.labels.get(key)
-        row = {"scene_id": submission.entry.name, "object": number, "label": drawn.label, **drawn.box._asdict()}
+        row = {"scene_id": submission.trial.name, "object": number, "label": drawn.label, **drawn.box._asdict()}
         yield row | _choice(label) if label else row
 
 
 def label_rows(submission: Submission, labels: list[Label]) -> Iterator[Row]:
     numbers = _object_numbers(submission)
     for choice, label in enumerate(labels, 1):
-        age = (label.created_at - submission.entry.scene.created_at).total_seconds()
+        age = (label.created_at - submission.stored.scene.created_at).total_seconds()
         yield _choice(label) | {
-            "scene_id": submission.entry.name,
+            "scene_id": submission.trial.name,
             "choice": choice,
             "object": numbers.get(label.object_key),
             "final": label.current and label.object_key in numbers,
@@ -119,7 +125,7 @@ def _choice(label: Label) -> Row:
 
 def strokes_and_points(submission: Submission) -> tuple[list[Row], bytes]:
     """Erased and undone strokes too. Points are where the stroke was last moved to."""
-    numbers, name = _object_numbers(submission), submission.entry.name
+    numbers, name = _object_numbers(submission), submission.trial.name
     rows, encoded = [], []
     for number, stroke in enumerate(submission.stored.strokes, 1):
         placed = points.unpack(stroke.points) + np.array([stroke.dx, stroke.dy, 0, 0])

@@ -10,18 +10,18 @@ from scenes import assets
 from scenes.models import Asset
 from studies.design.protocols import revise
 from studies.jobs.evaluate import vocabulary
-from studies.models import Entry, Job, Protocol, Study
+from studies.models import Job, Protocol, Study, Trial
 from studies.review.selection import Selection
 from studies.submissions import scenes_of
 
 
-def _entries(study: Study, options: dict[str, Any]) -> QuerySet[Entry]:
-    return Selection("accepted", split="" if options["include_test"] else "validation").entries(study)
+def _trials(study: Study, options: dict[str, Any]) -> QuerySet[Trial]:
+    return Selection("accepted", split="" if options["include_test"] else "validation").trials(study)
 
 
 def prepare(study: Study, options: dict[str, Any]) -> dict[str, Any]:
     """Learning starts from what the study used before it first learned, which has seen none of those held out."""
-    if not _entries(study, options).exists():
+    if not _trials(study, options).exists():
         which = "accepted scenes" if options["include_test"] else "accepted scenes outside its test split"
         raise InputError(f"The study has no {which} to learn from. Accept some in review, or with `import --accept`.")
     start = in_use(study) or study.protocol()
@@ -32,7 +32,7 @@ def perform(job: Job, progress: Callable[[str], None]) -> dict[str, Any]:
     from recognition.adapt import adapt
 
     model, graph = assets.load_model(job.model_id), assets.load_graph(job.graph_id)
-    scenes, name = list(scenes_of(_entries(job.study, job.options))), f"{job.study.slug}-{job.pk}"
+    scenes, name = list(scenes_of(_trials(job.study, job.options))), f"{job.study.slug}-{job.pk}"
     learned = adapt(model, graph, scenes, name=name, progress=progress, vocabulary=vocabulary(job.study))
     new_model = assets.store(Asset.Kind.MODEL, learned.model)
     used = len(assets.load_model(new_model.digest).learned_from & {scene.fingerprint for scene in scenes})

@@ -11,7 +11,7 @@ from django.db.models import Q, QuerySet
 
 from ink.errors import InputError
 from scenes import assets
-from studies.models import Entry, Job, Study
+from studies.models import Job, Study, Trial
 from studies.review.selection import Selection
 from studies.submissions import scenes_of
 
@@ -24,12 +24,12 @@ SCOPES = {
 }
 
 
-def _entries(study: Study, options: dict[str, Any]) -> QuerySet[Entry]:
-    return Selection().entries(study).filter(SCOPES[options.get("scenes") or "all"][1])
+def _trials(study: Study, options: dict[str, Any]) -> QuerySet[Trial]:
+    return Selection().trials(study).filter(SCOPES[options.get("scenes") or "all"][1])
 
 
 def prepare(study: Study, options: dict[str, Any]) -> dict[str, Any]:
-    if not _entries(study, options).exists():
+    if not _trials(study, options).exists():
         raise InputError("There are no such scenes to evaluate yet.")
     protocol = study.protocol()
     return {"model_id": protocol.model_id, "graph_id": protocol.graph_id}
@@ -38,8 +38,8 @@ def prepare(study: Study, options: dict[str, Any]) -> dict[str, Any]:
 def vocabulary(study: Study) -> list[str] | None:
     """Every group's categories at once, since the scene type is not given to the model; and any other label in use."""
     lists = [group["categories"] for protocol in study.protocols.all() for group in protocol.groups]
-    used = {label for labels in Selection().entries(study).values_list("labels", flat=True) for label in labels}
-    return sorted(used.union(*lists)) if all(lists) else None
+    used = {label for labels in Selection().trials(study).values_list("labels", flat=True) for label in labels}
+    return sorted(used.union(*lists)) if lists and all(lists) else None
 
 
 def perform(job: Job, progress: Callable[[str], None]) -> dict[str, Any]:
@@ -47,7 +47,7 @@ def perform(job: Job, progress: Callable[[str], None]) -> dict[str, Any]:
     from recognition.evaluation.run import evaluate
     from recognition.evaluation.summary import notes
 
-    scenes = list(scenes_of(_entries(job.study, job.options)))
+    scenes = list(scenes_of(_trials(job.study, job.options)))
     among = None if job.options.get("vocabulary") == "all" else vocabulary(job.study)
     model, graph, done = assets.load_model(job.model_id), assets.load_graph(job.graph_id), count(1)
     evaluation = evaluate(

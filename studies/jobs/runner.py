@@ -11,10 +11,9 @@ from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
 from ink.errors import InputError
-from studies.design.protocols import lock
 from studies.jobs import adapt, evaluate
+from studies.locking import lock_study
 from studies.models import Job, Study
-from studies.review import quality
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +36,7 @@ class Cancelled(Exception):
 @transaction.atomic
 def create(study: Study, kind: str, options: dict[str, Any]) -> Job:
     """Raises `InputError` if there is nothing to work on. Asking again for what is under way gives the same job."""
-    quality.settle(lock(study))
+    lock_study(study)
     _notice_deaths(study)
     if same := study.jobs.filter(kind=kind, options=options, finished_at=None).first():
         return same
@@ -62,15 +61,15 @@ def run(key: int, echo: Progress = lambda message: None) -> None:
             return
         try:
             job = row.get()
-            outcome = _KINDS[job.kind].perform(job, progress) | {"state": State.DONE}
+            result = _KINDS[job.kind].perform(job, progress) | {"state": State.DONE}
         except Cancelled:
             return
         except InputError as error:
-            outcome = {"state": State.FAILED, "message": str(error)}
+            result = {"state": State.FAILED, "message": str(error)}
         except Exception as error:
             log.exception("Job %s failed", key)
-            outcome = {"state": State.FAILED, "message": f"It failed ({type(error).__name__}). The log says more."}
-        row.update(finished_at=timezone.now(), **outcome)
+            result = {"state": State.FAILED, "message": f"It failed ({type(error).__name__}). The log says more."}
+        row.update(finished_at=timezone.now(), **result)
 
 
 @contextmanager

@@ -1,21 +1,22 @@
-"""How a person comes into a study, comes back to it, and leaves it."""
+"""How a person comes into a study, and leaves it."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Q
 from django.utils import timezone
 
 from ink.limits import NAME_LENGTH
-from studies.design.protocols import group_orders, lock
-from studies.models import Job, Participant, Protocol, Study, new_token
-from studies.participation import flow, seats
-from studies.participation.flow import Full
+from scenes.models import Scene
+from studies.design.protocols import group_orders
+from studies.design.task_types import task_of
+from studies.locking import lock_study, locked
+from studies.models import Job, Link, Participant, Protocol, Study
+from studies.participation import flow, links, quotas, seats
 from studies.participation.splits import split_of
 
-Status = Participant.Status
+Stage, Status = Participant.Stage, Participant.Status
 RECRUITMENT_PARAMETERS = ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
 
 
@@ -23,21 +24,29 @@ class Closed(Exception):
     """The study takes no new participants this way."""
 
 
+class Full(Exception):
+    """The study has no free seat, or wants no more drawings."""
+
+
 class AlreadyJoined(Exception):
-    """Someone has joined with this recruitment ID, or has used this link."""
+    """Someone has joined with this recruitment ID."""
 
 
 def recruitment_key(recruitment: Mapping[str, str]) -> str:
     return recruitment.get("PROLIFIC_PID", "").lower()[:NAME_LENGTH]  # some letters grow in lower case
 
 
-def check_admission(study: Study, recruitment: Mapping[str, str], invited: Participant | None = None) -> None:
+def is_full(study: Study) -> bool:
+    return not seats.has_free_seat(study) or quotas.is_met(study, task_of(study.protocol()).quota())
+
+
+def check_admission(study: Study, recruitment: Mapping[str, str], link: Link | None = None) -> None:
     """Raises what `join` would, and changes nothing."""
     if (key := recruitment_key(recruitment)) and study.participants.filter(recruitment_key=key).exists():
         raise AlreadyJoined
-    if not study.is_open or not (invited or study.shared_link):
+    if not (study.is_open and (link or study.shared_link) and task_of(study.protocol()).takes_participants):
         raise Closed
-    if seats.is_full(study):
+    if is_full(study):
         raise Full
 
 
@@ -47,88 +56,65 @@ def join(
     recruitment: Mapping[str, str] | None = None,
     *,
     protocol: Protocol | None = None,
-    invited: Participant | None = None,
-    holder: str | None = None,
+    link: Link | None = None,
+    access_key: str | None = None,
 ) -> Participant:
-    """Records consent to `protocol` (the newest by default) and starts the participant.
+    """Records consent to `protocol` (the newest by default), and takes the participant to their first step.
 
-    Where the protocol has no questions and no practice, `participant.scene` is then their first open scene. A session
-    may draw there once it holds `participant.holder`. Joining again with the same `holder` returns the same person.
+    A browser acts for them once its session holds their `access_key`. Joining again with the same key, as a double
+    click does, returns the same person. The key is also the receipt for a personal `link`.
     """
-    study = lock(study)
-    if holder and (again := study.participants.filter(holder=holder).first()):
+    study = lock_study(study)
+    if access_key and (again := study.participants.filter(access_key=access_key).first()):
         return again
     recruitment = dict(recruitment or {})
+    participant = study.participants.get(pk=link.participant_id) if link else Participant()
+    participant.study, participant.access_key = study, access_key or participant.access_key
+    if link:
+        links.spend(link, participant.access_key)
     seats.release_idle(study)
-    check_admission(study, recruitment, invited)
-    if invited:
-        spend_link(invited, holder or "")
-    participant = invited or Participant(study=study)
-    participant.study, participant.holder = study, holder or participant.holder
+    check_admission(study, recruitment, link)
     participant.recruitment, participant.recruitment_key = recruitment, recruitment_key(recruitment)
-    participant.split = next_split(study)
-    return _start(participant, protocol or study.protocol(), seats.holders(study))
+    participant.split = split_of(study.participants.exclude(split="").count(), study.seed, "participants")
+    return _start(participant, protocol or study.protocol(), seats.seated(study))
 
 
-def next_split(study: Study) -> str:
-    return split_of(study.participants.exclude(split="").count(), study.seed, "participants")
-
-
-@transaction.atomic
 def preview(study: Study) -> Participant:
     """Starts a participant who belongs to no study, and clears away the previews of earlier days."""
     Participant.objects.filter(study=None, seen_at__lt=timezone.now() - timedelta(days=1)).delete()
-    return _start(Participant(), study.protocol(), [])
+    with transaction.atomic():
+        return _start(Participant(), lock_study(study).protocol(), [])
 
 
 def _start(participant: Participant, protocol: Protocol, others: Iterable[Participant]) -> Participant:
     used = Counter(tuple(other.order) for other in others)
     participant.order = min(group_orders(protocol), key=lambda order: used[tuple(order)])
-    participant.protocol = protocol
-    participant.status = Status.ACTIVE
+    participant.protocol, participant.status = protocol, Status.ACTIVE
+    participant.stage = Stage.QUESTIONS if protocol.questions else Stage.PRACTICE
     participant.consented_at = participant.seen_at = timezone.now()
     participant.save()
-    return participant if protocol.questions else flow.answer(participant, {})
-
-
-def invite(study: Study, notes: Iterable[str]) -> list[Participant]:
-    """One personal link for each note. They take no place until they are used."""
-    return Participant.objects.bulk_create(Participant(study=study, note=note, link=new_token()) for note in notes)
-
-
-def issue_link(participant: Participant) -> None:
-    """A link that opens this person's work, once. It replaces any earlier one."""
-    participant.link = new_token()
-    participant.save(update_fields=["link"])
-
-
-def spend_link(participant: Participant, receipt: str) -> None:
-    """`receipt` stands for the link and the browser that uses it. From now on only that pair finds the participant."""
-    usable = Q(link=participant.link) & ~Q(link="") | Q(used_link=receipt) & ~Q(used_link="")
-    if not Participant.objects.filter(usable, pk=participant.pk).update(link="", used_link=receipt):
-        raise AlreadyJoined
-    participant.link, participant.used_link = "", receipt
+    return flow.advance(participant)
 
 
 def step_away(participant: Participant) -> None:
-    """Gives up the place and the prompt at once. A link left in this browser's history stops working."""
-    row = Participant.objects.filter(pk=participant.pk)
-    row.update(link="", used_link="")
-    row.filter(status=Status.ACTIVE).update(status=Status.IDLE)
+    """They have left a device. That frees their seat at once, unless a resume link may have taken them to another."""
+    with locked(participant) as participant:
+        if participant.status == Status.ACTIVE and not participant.links.filter(resumes=True).exists():
+            participant.status = Status.IDLE
 
 
 def withdraw(participant: Participant) -> None:
     """Deletes drawings and answers. What stays is what paying needs: who, when, and how many scenes."""
-    with flow.locked(participant) as participant:
+    with locked(participant) as participant:
         if participant.status == Status.WITHDRAWN:
             return
-        participant.withdrawn_scenes = participant.entries.filter(scene__submitted_at__isnull=False).count()
+        submitted = participant.trials.filter(practice=False, scene__submitted_at__isnull=False)
+        participant.withdrawn_scenes = submitted.count()
         if participant.withdrawn_scenes:  # reports show drawings
             Job.objects.filter(study=participant.study_id, kind=Job.Kind.EVALUATE).delete()
-        if participant.scene:
-            participant.scene.delete()
-        participant.entries.all().delete()
+        Scene.objects.filter(trial__participant=participant).delete()
+        participant.trials.all().delete()
         participant.decisions.all().delete()
-        participant.scene, participant.answers, participant.link = None, {}, ""
-        participant.discarded, participant.reason = False, ""
+        links.revoke(participant)
+        participant.answers, participant.discarded, participant.reason = {}, False, ""
         participant.status, participant.withdrawn_at = Status.WITHDRAWN, timezone.now()

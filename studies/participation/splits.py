@@ -7,6 +7,6 @@ from studies.models import Split
 
 def split_of(ordinal: int, *seed: object) -> str:
     """One of every three in a row is for validation; `seed` decides which. `ordinal` counts from 0."""
-    block, place = divmod(ordinal, 3)
+    block, position = divmod(ordinal, 3)
     chosen = int(3 * random.Random(repr((*seed, block))).random())
-    return Split.VALIDATION.value if place == chosen else Split.TEST.value
+    return Split.VALIDATION.value if position == chosen else Split.TEST.value

@@ -16,10 +16,10 @@ def average_png(study: Study, category: str) -> bytes | None:
     """The mean of the category's drawings in up to `SAMPLE` random kept scenes, each centred and scaled to fit."""
     import cv2
 
-    entries = with_details(Selection(category=category).entries(study)).order_by("shuffle")[:SAMPLE]
+    trials = with_details(Selection(category=category).trials(study)).order_by("shuffle")[:SAMPLE]
     drawings = [
         drawn
-        for submission in load_submissions(list(entries))
+        for submission in load_submissions(list(trials))
         for drawn in submission.scene.objects
         if drawn.label == category
     ]

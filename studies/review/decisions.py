@@ -7,104 +7,128 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from ink.errors import InputError
-from studies.models import Decision, Entry, Participant
+from scenes.models import Stroke
+from studies.locking import lock_study
+from studies.models import Decision, Participant, Trial
+from studies.participation import links, seats
 from studies.review import quality
 from studies.review.selection import STATUSES
 from studies.submissions import load_submissions
 
 Action = Decision.Action
 REASONS = ("Not a real scene", "Not recognisable", "Careless or scribbled", "Writing instead of drawing", "A copy")
-VERDICTS = {Action.ACCEPT.value: Entry.Status.ACCEPTED, Action.DISCARD.value: Entry.Status.DISCARDED}
+VERDICTS = {Action.ACCEPT.value: Trial.Status.ACCEPTED, Action.DISCARD.value: Trial.Status.DISCARDED}
 
 
-def accept(entry: Entry, user: User) -> Decision:
-    return _decide(user, entry.participant, entry, Action.ACCEPT)
+def accept(trial: Trial, user: User) -> Decision:
+    return _decide(user, trial.participant, trial, Action.ACCEPT)
 
 
-def discard(entry: Entry, user: User, reason: str) -> Decision:
-    return _decide(user, entry.participant, entry, Action.DISCARD, reason)
+def discard(trial: Trial, user: User, reason: str) -> Decision:
+    return _decide(user, trial.participant, trial, Action.DISCARD, reason)
 
 
-def relabel(entry: Entry, user: User, object_key: str, label: str) -> Decision:
+def relabel(trial: Trial, user: User, object_key: str, label: str) -> Decision:
     """The participant's own label stays as it is."""
-    if not entry.scene.strokes.filter(object_key=object_key, state="drawn").exists():
+    if not Stroke.objects.filter(scene=trial.scene_id, object_key=object_key, state=Stroke.State.DRAWN).exists():
         raise InputError("This scene has no such object.")
-    return _decide(user, entry.participant, entry, Action.RELABEL, label, object_key)
+    return _decide(user, trial.participant, trial, Action.RELABEL, label, object_key)
 
 
 def exclude(participant: Participant, user: User, reason: str) -> Decision:
-    """Discards all of a participant's scenes, later ones too. Each keeps its own verdict for if this is undone."""
+    """Discards all of a participant's scenes, later ones too, and revokes their unused link.
+
+    Each scene keeps its own verdict, for if this is undone.
+    """
     return _decide(user, participant, None, Action.EXCLUDE, reason)
 
 
 @transaction.atomic
-def accept_all(entries: QuerySet[Entry], user: User) -> int:
+def accept_all(trials: QuerySet[Trial], user: User) -> int:
     """Accepts those that are unreviewed, with a decision for each."""
-    waiting = entries.filter(STATUSES["unreviewed"])
+    waiting = trials.filter(STATUSES["unreviewed"])
     rows = list(waiting.select_for_update(of=["self"], no_key=True).values_list("pk", "participant"))
-    decisions = (Decision(entry_id=key, participant_id=who, action=Action.ACCEPT, made_by=user) for key, who in rows)
+    decisions = (Decision(trial_id=key, participant_id=who, action=Action.ACCEPT, made_by=user) for key, who in rows)
     Decision.objects.bulk_create(decisions, batch_size=1000)
-    return Entry.objects.filter(pk__in=[key for key, _ in rows]).update(status=Entry.Status.ACCEPTED)
+    return Trial.objects.filter(pk__in=[key for key, _ in rows]).update(status=Trial.Status.ACCEPTED)
 
 
 @transaction.atomic
 def undo(decision: Decision, user: User) -> None:
-    _lock(decision.participant)
+    _lock(decision.participant, decision.trial)
     Decision.objects.filter(pk=decision.pk, undone_at=None).update(undone_by=user, undone_at=timezone.now())
     _add_up(decision)
 
 
 @transaction.atomic
 def _decide(
-    user: User, participant: Participant, entry: Entry | None, action: str, text: str = "", object_key: str = ""
+    user: User, participant: Participant, trial: Trial | None, action: str, text: str = "", object_key: str = ""
 ) -> Decision:
     """Repeating the last decision, as a double click does, adds nothing: one undo takes it back."""
-    _lock(participant)
-    last = participant.decisions.filter(entry=entry, undone_at=None).order_by("pk").last()
+    _lock(participant, trial)
+    last = participant.decisions.filter(trial=trial, undone_at=None).order_by("pk").last()
     if last and (last.action, last.text, last.object_key) == (action, text, object_key):
         return last
-    decision = participant.decisions.create(entry=entry, action=action, text=text, object_key=object_key, made_by=user)
+    decision = participant.decisions.create(trial=trial, action=action, text=text, object_key=object_key, made_by=user)
     _add_up(decision)
     return decision
 
 
-def _lock(participant: Participant) -> None:
-    Participant.objects.select_for_update(no_key=True).filter(pk=participant.pk).exists()
+def _lock(participant: Participant, trial: Trial | None) -> None:
+    """Raises `DoesNotExist` if a withdrawal or the study's deletion came first."""
+    if participant.study:
+        participant.study = lock_study(participant.study)
+    participant.refresh_from_db(fields=["status", "discarded"])
+    if trial:
+        trial.refresh_from_db(fields=["status"])
+
+
+def _add_up_exclusions(participant: Participant, reasons: list[str]) -> None:
+    """Someone who is taken back in mid-study may find that their seat has gone to another."""
+    taken_back, study = participant.discarded and not reasons, participant.study
+    if taken_back and study and participant.status == Participant.Status.ACTIVE and not seats.has_free_seat(study):
+        participant.status = Participant.Status.IDLE
+    if reasons:
+        links.revoke(participant)
+    participant.discarded, participant.reason = bool(reasons), reasons[-1] if reasons else ""
+    participant.save(update_fields=["discarded", "reason", "status"])
 
 
 def _add_up(changed: Decision) -> None:
-    participant, entry = changed.participant, changed.entry
-    standing = list(participant.decisions.filter(entry=entry, undone_at=None).order_by("pk"))
-    if entry is None:
-        participant.discarded, participant.reason = bool(standing), standing[-1].text if standing else ""
-        participant.save(update_fields=["discarded", "reason"])
+    participant, trial = changed.participant, changed.trial
+    in_force = list(participant.decisions.filter(trial=trial, undone_at=None).order_by("pk"))
+    if trial is None:
+        _add_up_exclusions(participant, [decision.text for decision in in_force])
         return
-    entry.status, entry.reason, entry.corrections = Entry.Status.UNREVIEWED, "", {}
-    for decision in standing:
+    trial.status, trial.reason, trial.corrections = Trial.Status.UNREVIEWED, "", {}
+    for decision in in_force:
         if decision.action == Action.RELABEL:
-            entry.corrections[decision.object_key] = decision.text
+            trial.corrections[decision.object_key] = decision.text
         else:
-            entry.status, entry.reason = VERDICTS[decision.action], decision.text
-    entry.save(update_fields=["status", "reason", "corrections"])
+            trial.status, trial.reason = VERDICTS[decision.action], decision.text
+    trial.save(update_fields=["status", "reason", "corrections"])
     if changed.action == Action.RELABEL:
-        [submission] = load_submissions([entry])
-        entry.labels, entry.belief = quality.labels_in(submission.scene), quality.belief(submission)
-        entry.save(update_fields=["labels", "belief"])
+        [submission] = load_submissions([trial])
+        trial.labels, trial.min_label_probability = (
+            quality.labels_in(submission.scene),
+            quality.min_label_probability(submission),
+        )
+        trial.save(update_fields=["labels", "min_label_probability"])
 
 
-def in_order(entries: QuerySet[Entry], *, by_doubt: bool) -> QuerySet[Entry]:
+def in_order(trials: QuerySet[Trial], *, by_doubt: bool) -> QuerySet[Trial]:
     """Random, and the same every time; or the scenes that the model doubts most first."""
     if by_doubt:
-        return entries.annotate(rank=Coalesce(F("belief"), 2.0)).order_by("rank", "shuffle")
-    return entries.order_by("shuffle")
+        return trials.annotate(rank=Coalesce(F("min_label_probability"), 2.0)).order_by("rank", "shuffle")
+    return trials.order_by("shuffle")
 
 
-def neighbour(entries: QuerySet[Entry], entry: Entry, *, by_doubt: bool, backwards: bool = False) -> Entry | None:
-    """The one of `entries` after `entry` in the queue, which goes round. `entry` need not be among them."""
-    queue = in_order(entries.exclude(pk=entry.pk), by_doubt=by_doubt)
+def neighbour(trials: QuerySet[Trial], trial: Trial, *, by_doubt: bool, backwards: bool = False) -> Trial | None:
+    """The one of `trials` after `trial` in the queue, which goes round. `trial` need not be among them."""
+    queue = in_order(trials.exclude(pk=trial.pk), by_doubt=by_doubt)
     queue, beyond = (queue.reverse(), "lt") if backwards else (queue, "gt")
-    later = Q(**{f"shuffle__{beyond}": entry.shuffle})
+    later = Q(**{f"shuffle__{beyond}": trial.shuffle})
     if by_doubt:
-        rank = 2.0 if entry.belief is None else entry.belief
+        rank = 2.0 if trial.min_label_probability is None else trial.min_label_probability
         later = Q(**{f"rank__{beyond}": rank}) | (Q(rank=rank) & later)
     return queue.filter(later).first() or queue.first()

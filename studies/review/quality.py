@@ -1,40 +1,44 @@
-"""What review filters and sorts by, worked out once for each submitted scene: its labels, haste, copies and doubt.
-
-The socket that submits a scene knows nothing of studies, so whatever lists a study's scenes calls `settle` first.
-"""
+"""What review filters and sorts by, worked out once for each submitted scene: its labels, haste, copies and doubt."""
 
 from collections import defaultdict
 
 import numpy as np
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
 
 from ink.scene import Scene
 from scenes.models import Label
-from studies.models import Entry, Study
+from studies.models import Study, Trial
 from studies.submissions import Submission, batches
 
 HURRIED_SECONDS_AN_OBJECT = 2
-OUTLINE_POINTS = 48
+SIGNATURE_POINTS = 48
 COPY_TOLERANCE = 4  # in 255ths of the scene's longer side
+_MEASURES = (
+    *("measured_at", "seconds", "hurried", "labels", "stroke_count"),
+    *("path_signature", "copy_of", "min_label_probability"),
+)
 
 
-def outline(scene: Scene) -> bytes:
+def path_signature(scene: Scene) -> bytes:
     """Points at even steps along the pen's path, within the ink's own box: a moved or scaled copy has the same."""
     path = np.concatenate([stroke[:, :2] for stroke in scene.strokes])
     path = path - path.min(0)
     travelled = np.concatenate([[0], np.hypot(*np.diff(path, axis=0).T).cumsum()])
-    steps = np.linspace(0, travelled[-1], OUTLINE_POINTS)
+    steps = np.linspace(0, travelled[-1], SIGNATURE_POINTS)
     points = np.array([np.interp(steps, travelled, axis) for axis in path.T])
     return np.rint(points * 255 / (path.max() or 1)).astype(np.uint8).tobytes()
 
 
-def measure(entry: Entry, scene: Scene) -> None:
+def measure(trial: Trial, scene: Scene) -> None:
+    """Sets the trial's fields, and does not save them."""
     strokes = scene.strokes
     timed = all(stroke.shape[1] > 2 for stroke in strokes)
-    entry.seconds = float(np.ptp(np.concatenate([stroke[:, 2] for stroke in strokes]))) / 1000 if timed else None
-    entry.hurried = entry.seconds is not None and entry.seconds < HURRIED_SECONDS_AN_OBJECT * len(scene.objects)
-    entry.labels = labels_in(scene)
-    entry.stroke_count, entry.outline = len(strokes), outline(scene)
+    trial.seconds = float(np.ptp(np.concatenate([stroke[:, 2] for stroke in strokes]))) / 1000 if timed else None
+    trial.hurried = trial.seconds is not None and trial.seconds < HURRIED_SECONDS_AN_OBJECT * len(scene.objects)
+    trial.labels = labels_in(scene)
+    trial.stroke_count, trial.path_signature = len(strokes), path_signature(scene)
+    trial.measured_at = timezone.now()
 
 
 def labels_in(scene: Scene) -> list[str]:
@@ -42,51 +46,50 @@ def labels_in(scene: Scene) -> list[str]:
 
 
 class Originals:
-    """The outlines of a study's scenes that copy no other, loaded as they are needed."""
+    """The path signatures of a study's scenes that copy no other, loaded as they are needed."""
 
     def __init__(self, study: Study) -> None:
-        self.entries = study.entries.filter(copy_of=None).exclude(submitted_at=None).order_by("pk")
+        self.trials = study.trials.filter(copy_of=None).exclude(measured_at=None).order_by("pk")
         self.loaded: dict[int, tuple[list[int], bytearray]] = {}
 
     def load(self, stroke_count: int) -> tuple[list[int], bytearray]:
         if stroke_count not in self.loaded:
-            rows = list(self.entries.filter(stroke_count=stroke_count).values_list("pk", "outline"))
-            self.loaded[stroke_count] = [key for key, _ in rows], bytearray().join(line for _, line in rows)
+            rows = list(self.trials.filter(stroke_count=stroke_count).values_list("pk", "path_signature"))
+            self.loaded[stroke_count] = [key for key, _ in rows], bytearray().join(data for _, data in rows)
         return self.loaded[stroke_count]
 
-    def check(self, entry: Entry) -> None:
-        """Marks `entry` as a copy, or else remembers it. Its like must be loaded before it is saved as submitted."""
-        keys, outlines = self.load(entry.stroke_count)
-        if (index := _first_alike(outlines, bytes(entry.outline))) is None:
-            keys.append(entry.pk)
-            outlines += entry.outline
+    def check(self, trial: Trial) -> None:
+        """Marks `trial` as a copy, or else remembers it. Load its stroke count before it is saved as measured."""
+        keys, signatures = self.load(trial.stroke_count)
+        if (index := _first_alike(signatures, bytes(trial.path_signature))) is None:
+            keys.append(trial.pk)
+            signatures += trial.path_signature
         else:
-            entry.copy_of_id = keys[index]
+            trial.copy_of_id = keys[index]
 
 
-def _first_alike(outlines: bytearray, line: bytes) -> int | None:
-    own = np.frombuffer(line, np.uint8).astype(np.int16)
-    others = np.frombuffer(outlines, np.uint8).reshape(-1, len(own))
+def _first_alike(signatures: bytearray, signature: bytes) -> int | None:
+    own = np.frombuffer(signature, np.uint8).astype(np.int16)
+    others = np.frombuffer(signatures, np.uint8).reshape(-1, len(own))
     close = np.arange(len(others))
-    for step in (OUTLINE_POINTS // 2, 1):  # four coordinates rule out nearly all
+    for step in (SIGNATURE_POINTS // 2, 1):  # four coordinates rule out nearly all
         close = close[np.abs(others[close, ::step] - own[::step]).max(1) <= COPY_TOLERANCE]
     return int(close[0]) if len(close) else None
 
 
-def settle(study: Study) -> None:
-    """Measures the scenes that were submitted since the last call."""
+def measure_finished(study: Study, trials: QuerySet[Trial]) -> None:
+    """Measures those of `trials` that are finished and have a scene. Needs the study's lock."""
     originals = Originals(study)
-    for batch in batches(study.entries.filter(submitted_at=None, scene__submitted_at__isnull=False)):
+    for batch in batches(trials.filter(study=study, measured_at=None, finished_at__isnull=False, scene__isnull=False)):
         for submission in batch:
-            entry = submission.entry
-            measure(entry, submission.scene)
-            originals.check(entry)
-            entry.submitted_at, entry.belief = entry.scene.submitted_at, belief(submission)
-            fields = ("submitted_at", "belief", "seconds", "hurried", "labels", "stroke_count", "outline", "copy_of_id")
-            Entry.objects.filter(pk=entry.pk, submitted_at=None).update(**{f: getattr(entry, f) for f in fields})
+            trial = submission.trial
+            measure(trial, submission.scene)
+            originals.check(trial)
+            trial.min_label_probability = min_label_probability(submission)
+            trial.save(update_fields=_MEASURES)
 
 
-def belief(submission: Submission) -> float | None:
+def min_label_probability(submission: Submission) -> float | None:
     """The probability that the model gave the scene's least likely label; None until it has ranked them all."""
     least = 1.0
     for key, drawn in zip(submission.stored.objects, submission.scene.objects, strict=True):
@@ -101,12 +104,13 @@ def probability(label: Label, name: str | None) -> float:
     return next((guess["probability"] for guess in label.ranking or () if guess["label"] == name), 0.0)
 
 
-def weigh(study: Study) -> None:
-    """Fills in `belief` where the rankings came after the scene was measured."""
+def update_label_probability(trials: QuerySet[Trial]) -> None:
+    """Fills in `min_label_probability` where the rankings came after the scene was measured."""
     unranked = Label.objects.filter(scene=OuterRef("scene"), current=True, ranking__isnull=True)
-    for batch in batches(study.entries.filter(~Exists(unranked), belief=None).exclude(submitted_at=None)):
+    waiting = trials.filter(min_label_probability=None, measured_at__isnull=False)
+    for batch in batches(waiting.filter(~Exists(unranked))):
         alike = defaultdict(list)
         for submission in batch:
-            alike[belief(submission)].append(submission.entry.pk)
+            alike[min_label_probability(submission)].append(submission.trial.pk)
         for value, keys in alike.items():
-            Entry.objects.filter(pk__in=keys).update(belief=value)
+            waiting.filter(pk__in=keys).update(min_label_probability=value)

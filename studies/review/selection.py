@@ -4,15 +4,15 @@ from dataclasses import asdict, dataclass
 
 from django.db.models import Count, Q, QuerySet
 
-from studies.models import Entry, Study
+from studies.models import Study, Trial
 
-DISCARDED = Q(status=Entry.Status.DISCARDED) | Q(participant__discarded=True)
+DISCARDED = Q(status=Trial.Status.DISCARDED) | Q(participant__discarded=True)
 STATUSES = {
     "kept": ~DISCARDED,
-    "unreviewed": Q(status=Entry.Status.UNREVIEWED, participant__discarded=False),
-    "accepted": Q(status=Entry.Status.ACCEPTED, participant__discarded=False),
+    "unreviewed": Q(status=Trial.Status.UNREVIEWED, participant__discarded=False),
+    "accepted": Q(status=Trial.Status.ACCEPTED, participant__discarded=False),
     "discarded": DISCARDED,
-    "all": Q(submitted_at__isnull=False),
+    "all": Q(measured_at__isnull=False),
 }
 FLAGS = {"hurried": Q(hurried=True), "copy": Q(copy_of__isnull=False)}
 
@@ -29,32 +29,28 @@ class Selection:
     split: str = ""
 
     def condition(self) -> Q:
-        condition = Q(submitted_at__isnull=False) & STATUSES[self.status]
+        condition = Q(measured_at__isnull=False) & STATUSES[self.status]
         exact = {"participant__pseudonym": self.participant, "group": self.group, "split": self.split}
         condition &= Q(**{field: value for field, value in exact.items() if value})
         if self.category:
             condition &= Q(labels__contains=[self.category])
         return condition & FLAGS[self.flag] if self.flag else condition
 
-    def entries(self, study: Study) -> QuerySet[Entry]:
+    def trials(self, study: Study) -> QuerySet[Trial]:
         """Call `measures.settle` first, for the scenes that were just submitted."""
-        return study.entries.filter(self.condition())
+        return study.trials.filter(self.condition())
 
     def described(self) -> dict[str, str]:
         return {name: value for name, value in asdict(self).items() if value}
 
-    def options(self) -> list[str]:
-        """The same filter for `sketchweb export`."""
-        return [f"--{name}={value}" for name, value in asdict(self).items() if value != getattr(Selection, name)]
-
     def counts(self, study: Study) -> dict[str, int]:
         """How many scenes it holds, and how many it leaves out and why."""
-        others = ~self.condition() & Q(submitted_at__isnull=False)
-        return study.entries.aggregate(
+        others = ~self.condition() & Q(measured_at__isnull=False)
+        return study.trials.aggregate(
             selected=Count("pk", filter=self.condition()),
             discarded=Count("pk", filter=others & DISCARDED),
             filtered_out=Count("pk", filter=others & ~DISCARDED),
-            unsubmitted=Count("pk", filter=Q(submitted_at=None)),
+            unsubmitted=Count("pk", filter=Q(measured_at=None, scene__isnull=False)),
         )
 
 

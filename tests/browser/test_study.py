@@ -14,7 +14,7 @@ from tests.browser import drawing
 from tests.lab import table, unzipped
 from tests.sockets import Pen, Visitor, stroke
 
-ADMIN = ("/admin/", "/admin/studies/entry/", "/admin/studies/study/1/change/")
+ADMIN = ("/admin/", "/admin/studies/trial/", "/admin/studies/study/1/change/")
 
 
 def click(page, name, role="button"):
@@ -188,10 +188,8 @@ def test_a_reload_brings_the_scene_back_and_a_double_click_submits_once(page, ne
     guest.locator("#submit").dblclick()
     expect(guest.locator(".so-far")).to_contain_text("Drawing 2 of 2")
     assert drawing.stored_labels(stack, scene) == [(prompt, "prompt")]
-    both = (
-        "SELECT count(*), count(b.submitted_at) FROM scenes_scene a JOIN scenes_scene b USING (holder) WHERE a.id = %s"
-    )
-    assert stack.sql(both, scene) == [(2, 1)]
+    both = "SELECT count(*), count(b.submitted_at) FROM scenes_scene a JOIN scenes_scene b USING (access_key)"
+    assert stack.sql(f"{both} WHERE a.id = %s", scene) == [(2, 1)]
 
 
 def test_next_participant_waits_for_what_is_unsent_and_leaves_nothing(page, new_page, stack):

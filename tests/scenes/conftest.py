@@ -5,14 +5,15 @@ from scenes.editing import commit
 from scenes.editing.changes import Changes
 from scenes.live import snapshot
 from scenes.models import Scene
+from scenes.rules import Rules
 from tests.sockets import stroke
 
 
 class Editor:
     """Edits one scene directly, as one client."""
 
-    def __init__(self, **rules):
-        self.scene, self.seq = Scene.objects.create(**rules), 0
+    def __init__(self, method="context", graph=None, **rules):
+        self.scene, self.seq = Scene.objects.create(method=method, graph=graph, rules=Rules(**rules)), 0
 
     def next(self, *changes):
         self.seq += 1

@@ -102,15 +102,15 @@ def test_a_full_disk_acknowledges_nothing(editor):
             CREATE CONSTRAINT TRIGGER no_room AFTER INSERT ON scenes_stroke INITIALLY DEFERRED
             FOR EACH ROW EXECUTE FUNCTION no_room()""")
     try:
-        assert commit.commit([pending]) == [commit.Outcome("retry", reason="The server's disk is full.")]
+        assert commit.commit([pending]) == [commit.EditResult("retry", reason="The server's disk is full.")]
     finally:
         connection.cursor().execute("DROP FUNCTION no_room CASCADE")
     assert keys(edit.scene) == []
-    assert commit.commit([pending]) == [commit.Outcome("ack", 1)]
+    assert commit.commit([pending]) == [commit.EditResult("ack", 1)]
 
 
 def test_an_edit_to_a_deleted_scene_is_told_so(editor):
     edit = editor()
     pending = edit.next(stroke("s1"))
     edit.scene.delete()
-    assert commit.commit([pending]) == [commit.Outcome("gone")]
+    assert commit.commit([pending]) == [commit.EditResult("gone")]

@@ -90,7 +90,7 @@ def test_a_stored_file_comes_back_the_same_and_its_labels_can_be_ranked(editor):
     store.create([(scene, source)])
     back = store.load([scene])[scene.pk].to_ink()
     assert scene_to_dict(replace(back, scene_id=source.scene_id)) == scene_to_dict(source)
-    worker.label_scenes([scene.pk])
+    worker.rank_labels([scene.pk])
     assert [label.ranking[0]["label"] for label in scene.labels.order_by("pk")] == ["house", "umbrella"]
 
 

@@ -1,1 +1,1 @@
-from tests.lab import owner, study  # noqa: F401
+from tests.lab import owner, scene_of, study  # noqa: F401

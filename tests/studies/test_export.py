@@ -12,20 +12,22 @@ from ink.errors import InputError
 from ink.reading import read_scenes, read_upload
 from ink.scene import SceneObject
 from ink.writing import scene_to_line
-from scenes.live.worker import label_scenes
+from scenes.live.worker import rank_labels
 from studies.design import protocols
-from studies.export import Export, as_zip, recruitment_csv, write_folder
+from studies.export.contents import Export
+from studies.export.packing import as_zip, write_folder
+from studies.export.recruitment import recruitment_csv
 from studies.importing import import_scenes
-from studies.participation import enrolment, flow
+from studies.participation import enrolment, flow, links
 from studies.review import decisions
 from studies.review.selection import Selection
 from tests import shapes
-from tests.lab import complete, do_scene, drawing, edit, files_of, small_study, table, unzipped
+from tests.lab import complete, do_scene, drawing, edit, files_of, scene_of, send, small_study, table, unzipped
 
 
 def test_by_default_it_holds_what_is_submitted_and_not_discarded_and_counts_the_rest(study, owner):
     kept, dropped, gone = complete(study), complete(study), complete(study)
-    decisions.discard(kept.entries.latest("pk"), owner, "Not real")
+    decisions.discard(kept.trials.latest("pk"), owner, "Not real")
     decisions.exclude(dropped, owner, "Careless")
     enrolment.withdraw(gone)
     enrolment.join(study)
@@ -43,12 +45,13 @@ def test_it_keeps_erased_strokes_every_choice_of_label_and_what_the_model_said(s
     person = enrolment.join(study)
     changes = drawing("house", "tree")
     slip = changes[0] | {"id": "slip", "object": "o9"}
-    edit(person.scene, *changes, slip, {"op": "state", "strokes": ["slip"], "state": "undone"})
-    edit(person.scene, {"op": "label", "object": "o1", "label": "sun", "how": "key"})
-    edit(person.scene, {"op": "move", "strokes": ["s0"], "dx": -100, "dy": 0}, {"op": "submit"})
-    label_scenes([person.scene_id])
-    Export(study)
-    decisions.relabel(study.entries.get(), owner, "o1", "tree")
+    edit(scene_of(person), *changes, slip, {"op": "state", "strokes": ["slip"], "state": "undone"})
+    edit(scene_of(person), {"op": "label", "object": "o1", "label": "sun", "how": "key"})
+    edit(scene_of(person), {"op": "move", "strokes": ["s0"], "dx": -100, "dy": 0})
+    scene = scene_of(person)
+    send(scene, {"op": "submit"})
+    rank_labels([scene.pk])
+    decisions.relabel(study.trials.get(), owner, "o1", "tree")
     files = files_of(Export(study))
     second = table(files, "objects.csv").iloc[1]
     assert second[["label", "participant_label", "model_label", "how", "ranking_shown"]].tolist() == [
@@ -75,12 +78,14 @@ def test_it_keeps_erased_strokes_every_choice_of_label_and_what_the_model_said(s
 
 
 def test_it_can_be_published_as_it_is(study):
-    [invited] = enrolment.invite(study, ["ada@example.org"])
-    person = do_scene(enrolment.join(study, {"PROLIFIC_PID": "5fa1e", "SESSION_ID": "sess1on"}, invited=invited))
+    [link] = links.invite(study, ["ada@example.org"])
+    person = do_scene(enrolment.join(study, {"PROLIFIC_PID": "5fa1e", "SESSION_ID": "sess1on"}, link=link))
     everything = b"".join(files_of(Export(study)).values()).decode()
     private = ["5fa1e", "sess1on", "ada@example.org"]
     assert person.pseudonym in everything
-    assert [text for text in [*private, person.holder, study.code, study.completion_code] if text in everything] == []
+    assert [
+        text for text in [*private, person.access_key, study.code, study.completion_code] if text in everything
+    ] == []
     assert all(text in recruitment_csv(study).decode() for text in [*private, person.pseudonym])
 
 
@@ -131,7 +136,7 @@ def test_a_scene_keeps_its_split_as_more_arrive_and_others_are_discarded(owner):
 
     study = import_scenes(scenes(range(4)), "S", owner).study
     before = table(files_of(Export(study)), "scenes.csv").set_index("scene_id")
-    decisions.discard(study.entries.earliest("pk"), owner, "Not real")
+    decisions.discard(study.trials.earliest("pk"), owner, "Not real")
     import_scenes(scenes(range(6)), "S", owner)
     after = table(files_of(Export(study, Selection("all"))), "scenes.csv").set_index("scene_id")
     assert after.loc[before.index, ["split", "participant_split"]].equals(before[["split", "participant_split"]])

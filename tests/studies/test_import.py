@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import pytest
@@ -7,12 +8,14 @@ from ink.reading import read_scenes
 from ink.scene import SceneObject
 from ink.writing import scene_to_line
 from scenes.models import Label, Scene
-from studies.export import Export, write_folder
+from studies.design import protocols
+from studies.export.contents import Export
+from studies.export.packing import write_folder
 from studies.models import Study
 from studies.participation import enrolment
 from studies.submissions import scenes_of
 from tests import shapes
-from tests.lab import complete
+from tests.lab import complete, files_of
 
 SCENES = [
     shapes.scene("house", "tree", scene_id="1", participant="007", scene_type="street-view", width=900.0, height=400.0),
@@ -70,22 +73,36 @@ def test_it_ignores_the_studys_rules_and_takes_no_place(load, study):
     Study.objects.update(cap=1)
     load(SCENES[:1], "--no-rank", study="small")
     load(SCENES, "--accept", "--no-rank", study="small")
-    assert list(study.entries.values_list("status", flat=True)) == ["accepted"] * 2
+    assert list(study.trials.values_list("status", flat=True)) == ["accepted"] * 2
     assert not Label.objects.filter(ranking__isnull=False).exists()
     assert enrolment.join(study).status == "active"
 
 
 def test_an_export_keeps_its_splits_in_another_study_and_brings_back_nobody_who_withdrew(load, study):
     people = [complete(study, wobble=number) for number in range(3)]
-    exported = list(scenes_of(study.entries.all()))
+    exported = list(scenes_of(study.trials.all()))
     load(exported[::-1], "--no-rank")
-    copied = scenes_of(Study.objects.get(slug="old-data").entries.all())
+    copied = scenes_of(Study.objects.get(slug="old-data").trials.all())
     assert sorted(map(scene_to_line, copied)) == sorted(map(scene_to_line, exported))
     enrolment.withdraw(people[0])
     assert "withdrawn: 2" in load(exported, study="small")
-    assert study.entries.count() == 4
+    assert study.trials.count() == 4
 
 
 def test_loose_strokes_are_grouped_and_missing_labels_are_counted(load):
     said = load([replace(shapes.scene(), loose=(*shapes.house(), *shapes.umbrella(500)))])
     assert "grouped automatically: 1" in said and "in review): 2" in said
+
+
+def test_no_consent_text_is_recorded_that_nobody_saw_and_a_new_study_is_closed(load, study):
+    load(SCENES, "--no-rank")
+    load(SCENES, "--no-rank", study="small")
+    new = Study.objects.get(slug="old-data")
+    assert [json.loads(files_of(Export(each))["manifest.json"])["protocols"] for each in (new, study)] == [[], []]
+    assert (new.is_open, new.protocol().consent) == (False, "")
+    with pytest.raises(enrolment.Closed):
+        enrolment.join(new)
+    complete(study)
+    protocols.revise(study, consent="Seen by nobody")
+    [recorded] = json.loads(files_of(Export(study))["manifest.json"])["protocols"]
+    assert recorded["version"] == 1 and "voluntary" in recorded["consent"]

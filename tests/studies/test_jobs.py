@@ -15,7 +15,7 @@ from studies.participation import enrolment
 from studies.review import decisions
 from studies.submissions import scenes_of
 from tests import shapes
-from tests.lab import complete, small_study, unzipped
+from tests.lab import complete, scene_of, small_study, unzipped
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def test_learning_leaves_out_the_test_split_and_changes_nothing_until_activated(
     call_command("adapt", "small")
     job = reviewed.jobs.get()
     learned = assets.load_model(job.new_model_id).learned_from
-    assert [scene.split for scene in scenes_of(reviewed.entries.all()) if scene.fingerprint in learned] == [
+    assert [scene.split for scene in scenes_of(reviewed.trials.all()) if scene.fingerprint in learned] == [
         "validation"
     ] * 5
     new = next(row for row in job.figures if row["name"].startswith("New"))
@@ -47,9 +47,9 @@ def test_learning_leaves_out_the_test_split_and_changes_nothing_until_activated(
     assert "New categories: wombat" in capsys.readouterr().out and reviewed.protocol().model == shipped
 
     call_command("adapt", "small", "--use", job.pk)
-    scene = enrolment.join(reviewed).scene
-    assert (scene.model, scene.graph, scene.entry.protocol.version) == (job.new_model, job.new_graph, 2)
-    assert enrolment.join(other).scene.model == small_study(owner, "Later").protocol().model == shipped
+    scene = scene_of(enrolment.join(reviewed))
+    assert (scene.model, scene.graph, scene.trial.protocol.version) == (job.new_model, job.new_graph, 2)
+    assert scene_of(enrolment.join(other)).model == small_study(owner, "Later").protocol().model == shipped
     assert runner.create(reviewed, "adapt", {"include_test": True}).model == shipped
     with pytest.raises(CommandError, match="no result"):
         call_command("adapt", "other", "--use", job.pk)
@@ -62,7 +62,7 @@ def test_learning_says_what_it_lacks(study, owner):
     person = complete(study)
     with pytest.raises(InputError, match="Accept some"):
         runner.create(study, "adapt", {"include_test": True})
-    decisions.accept_all(person.entries.all(), owner)
+    decisions.accept_all(person.trials.all(), owner)
     runner.run(runner.create(study, "adapt", {"include_test": True}).pk)
     assert [(job.state, "two participants" in job.message) for job in study.jobs.all()] == [("failed", True)]
 

@@ -5,23 +5,27 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.contrib.auth import logout
-from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.crypto import salted_hmac
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_safe
 
 from frontend.studies.common import READ, WRITE, cleaned, study_view
 from frontend.studies.participant import session
+from frontend.studies.participant.pages import address_of, leave, turn_away
 from ink.limits import NAME_LENGTH
-from studies.design import protocols
-from studies.models import Participant, Study, new_token
-from studies.participation import enrolment, flow
+from studies.design.task_types import task_of
+from studies.models import Link, Participant, Study, new_token
+from studies.participation import enrolment, flow, links
 
-Status = Participant.Status
-EXITS = {flow.Full: "full", enrolment.Closed: "closed", enrolment.AlreadyJoined: "known"}
-REFUSALS = tuple(EXITS)
+REASONS: dict[type[Exception], str] = {
+    enrolment.Full: "full",
+    enrolment.Closed: "closed",
+    enrolment.AlreadyJoined: "known",
+    links.LinkSpent: "spent",
+    Study.DoesNotExist: "closed",
+}
+REFUSALS = tuple(REASONS)
 
 
 class RecruitmentForm(forms.Form):
@@ -36,45 +40,56 @@ def _recruitment(request: HttpRequest) -> dict[str, str]:
     return {name: value for name, value in given.items() if value and not value.startswith("{{")}
 
 
-def leave(request: HttpRequest, study: Study, why: str, **context: Any) -> HttpResponse:
-    onward = {"declined": study.declined_url, "full": study.full_url}.get(why, "")
-    return render(request, "studies/participant/exit.html", {"study": study, "why": why, "onward": onward, **context})
-
-
 @never_cache
 @require_http_methods([*READ, *WRITE])
 def shared_link(request: HttpRequest, code: str) -> HttpResponse:
-    study = get_object_or_404(Study, code=code)
-    here, key = session.recall(request, code), enrolment.recruitment_key(_recruitment(request))
-    if here and key in ("", here.recruitment_key) and "sign_out" not in request.POST:
-        return redirect("take", code)
-    return _consent(request, study, _secret(request, f"{code} {request.POST.get('nonce') or new_token()}"))
+    """It names nobody. In a browser that holds someone, a newcomer's consent page must name whom they replace."""
+    if (study := Study.objects.filter(code=code).first()) is None:
+        return turn_away(request, code)
+    held, key = session.held_in(request, study), enrolment.recruitment_key(_recruitment(request))
+    access_key = session.receipt(request, f"{code} {request.POST.get('nonce') or new_token()}")
+    if held is None or "sign_out" in request.POST or "decline" in request.POST:
+        return _consent(request, study, access_key)
+    if held.access_key == access_key or (key and key == held.recruitment_key):
+        return redirect(address_of(held))
+    if request.GET.get("instead_of") == held.pseudonym:
+        return _consent(request, study, access_key)
+    if request.POST.get("instead_of") == held.pseudonym:
+        enrolment.step_away(held)  # or the newcomer could find their seat taken by someone who has left
+    elif not key:
+        return render(request, "studies/participant/who.html", {"study": study, "held": held})
+    query = request.GET.copy()
+    query["instead_of"] = held.pseudonym
+    return redirect(f"{request.path}?{query.urlencode()}")
 
 
 @never_cache
 @require_http_methods([*READ, *WRITE])
 def personal_link(request: HttpRequest, token: str) -> HttpResponse:
-    """It works once. After that it still leads back to the study, but only in the browser that used it."""
-    receipt = _secret(request, token)
-    person = Participant.objects.filter(Q(link=token) | Q(used_link=receipt)).select_related("study").first()
-    if person is None or person.study is None:
-        return render(request, "studies/participant/exit.html", {"why": "spent"}, status=404)
-    study = person.study
-    if person.status == Status.INVITED:
-        return _consent(request, study, receipt, person)
-    if request.method == "POST":
-        try:
-            enrolment.spend_link(person, receipt)
-            session.remember(request, study.code, person)
-            flow.carry_on(person)
-        except REFUSALS as refusal:
-            return leave(request, study, EXITS[type(refusal)])
-    elif session.recall(request, study.code) != person:
+    """It works once. After that it still leads back to the study, but only in a browser that holds its participant."""
+    receipt = session.receipt(request, token)
+    link = links.find(token, receipt)
+    if link is None or (study := link.participant.study) is None:
+        return leave(request, None, "spent")
+    person = link.participant
+    if session.held_in(request, study) == person:
+        return redirect(address_of(person))
+    if link.used_at and link.receipt != receipt:
+        return leave(request, None, "spent")
+    if person.status == Participant.Status.INVITED:
+        return _consent(request, study, receipt, link)
+    if request.method != "POST":
         return render(request, "studies/participant/resume.html", {"study": study})
-    return redirect("take", study.code)
+    try:
+        links.spend(link, receipt)
+        session.remember(request, person)
+        flow.advance(person)
+    except REFUSALS as refusal:
+        return leave(request, study, REASONS[type(refusal)])
+    return redirect(address_of(person))
 
 
-def _consent(request: HttpRequest, study: Study, holder: str, invited: Participant | None = None) -> HttpResponse:
+def _consent(request: HttpRequest, study: Study, access_key: str, link: Link | None = None) -> HttpResponse:
     recruitment, protocol = _recruitment(request), study.protocol()
     if "sign_out" in request.POST:
         logout(request)
@@ -83,26 +98,20 @@ def _consent(request: HttpRequest, study: Study, holder: str, invited: Participa
         return redirect("declined", study.code)
     try:
         if "agree" in request.POST and request.POST.get("version", str(protocol.version)) == str(protocol.version):
-            person = enrolment.join(study, recruitment, protocol=protocol, invited=invited, holder=holder)
-            session.remember(request, study.code, person)
-            return redirect("take", study.code)
-        enrolment.check_admission(study, recruitment, invited)
+            person = enrolment.join(study, recruitment, protocol=protocol, link=link, access_key=access_key)
+            session.remember(request, person)
+            return redirect(address_of(person))
+        enrolment.check_admission(study, recruitment, link)
     except REFUSALS as refusal:
-        return leave(request, study, EXITS[type(refusal)])
+        return leave(request, study, REASONS[type(refusal)])
     if "agree" in request.POST:
         messages.warning(request, "The study has just been changed. Please read this again.")
     return _consent_page(request, study, nonce=new_token())
 
 
-def _secret(request: HttpRequest, form: str) -> str:
-    """The same for one form or link in one browser, even before it has a session, so a double click counts once."""
-    browser = request.META.get("CSRF_COOKIE") or new_token()
-    return salted_hmac("participant", f"{form} {browser}", algorithm="sha256").hexdigest()
-
-
 def _consent_page(request: HttpRequest, study: Study, **context: Any) -> HttpResponse:
     protocol = study.protocol()
-    context |= {"study": study, "protocol": protocol, "minutes": protocols.minutes(protocol)}
+    context |= {"study": study, "protocol": protocol, "task": task_of(protocol)}
     return render(request, "studies/participant/consent.html", context)
 
 
@@ -114,12 +123,14 @@ def declined(request: HttpRequest, code: str) -> HttpResponse:
 
 @study_view(READ + WRITE)
 def preview(request: HttpRequest, study: Study) -> HttpResponse:
+    if not task_of(study.protocol()).takes_participants:
+        return redirect("study-links", study.slug)
     if "decline" in request.POST:
         return leave(request, study, "declined", preview=True)
     if "agree" not in request.POST:
         return _consent_page(request, study, preview=True)
-    slot = session.slot_of(study, preview=True)
-    if earlier := session.recall(request, slot):
+    if earlier := session.held_in(request, study, preview=True):
         earlier.delete()
-    session.remember(request, slot, enrolment.preview(study))
-    return redirect("take", slot)
+    person = enrolment.preview(study)
+    session.remember(request, person)
+    return redirect(address_of(person))

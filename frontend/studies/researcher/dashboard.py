@@ -4,20 +4,24 @@ from django.http import HttpRequest, HttpResponse
 
 from frontend.studies.common import show, study_view
 from studies import dashboard
+from studies.design.task_types import task_of
 from studies.models import Study
+from studies.participation import enrolment
 
 
 @study_view()
 def overview(request: HttpRequest, study: Study, part: str = "dashboard") -> HttpResponse:
-    protocol = study.protocol()
+    task = task_of(study.protocol())
     return show(
         request,
         study,
         part,
-        protocol=protocol,
+        protocol=task.protocol,
+        task=task,
+        full=enrolment.is_full(study),
         people=dashboard.people(study),
         scenes=dashboard.scenes(study),
         drawing=dashboard.drawing_now(study),
-        groups=dashboard.by_group(study, protocol),
-        categories=dashboard.coverage(study, protocol),
+        groups=dashboard.by_group(study, task),
+        categories=dashboard.by_category(study, task),
     )

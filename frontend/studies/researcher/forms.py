@@ -13,7 +13,8 @@ from ink.names import did_you_mean, parse_list
 from ink.records import check_label
 from scenes import assets
 from scenes.models import Asset
-from studies.design.protocols import RULES
+from studies.design.protocols import SETTINGS
+from studies.design.task_types import TASK_TYPES
 from studies.models import URL_LENGTH, Job, Protocol, Study
 
 METHODS = {
@@ -68,14 +69,14 @@ def web_address(label: str, help_text: str = "") -> forms.URLField:
 class StudyForm(forms.ModelForm):
     cap = forms.IntegerField(
         label="Most participants",
-        help_text="Counts those who have finished or are drawing. Empty: no limit.",
+        help_text="Counts those who have completed or are drawing, unless discarded. Empty: no limit.",
         required=False,
         min_value=1,
         max_value=10**6,
     )
     idle_minutes = forms.IntegerField(
         label="Idle after (minutes)",
-        help_text="They then give up their place and prompt, and can come back while there is room.",
+        help_text="They then give up their seat and prompt, and can come back while there is room.",
         min_value=1,
         max_value=10**5,
     )
@@ -99,7 +100,7 @@ class ProtocolForm(forms.ModelForm):
 
     class Meta:
         model = Protocol
-        fields = [name for name in RULES if name not in ("kind", "groups", "questions")]
+        fields = [name for name in SETTINGS if name not in ("kind", "groups", "questions")]
         help_texts = {
             "grouping": "People draw freely, and confirm each proposed object by labelling it. Off: they say where "
             "each object ends.",
@@ -163,29 +164,43 @@ def _rows(form: type[forms.Form], fewest: int, most: int) -> Any:
     return rows
 
 
-class SetUp:
-    """All the parts, for a study that is new or exists. `rules` are what the protocol's parts start from."""
+GROUP_ROWS = {
+    "scenes": _rows(GroupForm, 1, limits.GROUPS_PER_STUDY),
+    "objects": _rows(PromptsForm, 1, 1),
+}
+"""How each task type's groups are typed in."""
 
-    def __init__(self, data: QueryDict | None, study: Study, rules: dict[str, Any], version: int = 0) -> None:
-        self.start, self.version, self.prompted = rules, version, rules["kind"] == Protocol.Kind.OBJECTS
+
+class SetUp:
+    """All the parts, for a study that is new or exists. `start` holds the protocol's settings to start from."""
+
+    def __init__(self, data: QueryDict | None, study: Study, start: dict[str, Any], version: int = 0) -> None:
+        self.start, self.version, self.task_type = start, version, TASK_TYPES[start["kind"]]
+        self.template = f"studies/task_types/{start['kind']}/setup.html"
         self.study = StudyForm(data, instance=study)
-        pinned = {kind: rules.get(kind) or assets.default(kind) for kind in Asset.Kind.values}
-        self.protocol = ProtocolForm(data, instance=Protocol(), initial=pinned | rules | {"based_on": version})
-        for name in ("order", "min_objects", "grouping") if self.prompted else ("quota",):
-            del self.protocol.fields[name]
+        pinned = {kind: start.get(kind) or assets.default(kind) for kind in Asset.Kind.values}
+        self.protocol = ProtocolForm(data, instance=Protocol(), initial=pinned | start | {"based_on": version})
+        for name in set(SETTINGS) - set(self.task_type.settings):
+            self.protocol.fields.pop(name, None)
         for kind, asset in pinned.items():
             elsewhere = Job.objects.exclude(study=study.pk).exclude(new_model=None).values(f"new_{kind}")
             field: Any = self.protocol.fields[kind]
             field.queryset = Asset.objects.filter(~Q(pk__in=elsewhere) | Q(pk=asset.pk), kind=kind).order_by("name")
             field.empty_label = None
-        groups = _rows(PromptsForm, 1, 1) if self.prompted else _rows(GroupForm, 1, limits.GROUPS_PER_STUDY)
-        self.groups: Rows = groups(data, initial=rules["groups"], prefix="groups")
-        questions = _rows(QuestionForm, 0, limits.QUESTIONS_PER_STUDY)
-        self.questions: Rows = questions(data, initial=rules["questions"], prefix="questions")
+        self.rows: dict[str, Rows] = {}
+        if self.task_type.takes_participants:
+            formsets = {
+                "groups": GROUP_ROWS[start["kind"]],
+                "questions": _rows(QuestionForm, 0, limits.QUESTIONS_PER_STUDY),
+            }
+            self.rows = {name: rows(data, initial=start[name], prefix=name) for name, rows in formsets.items()}
+        else:
+            self.study.fields = {"name": self.study.fields["name"]}
         self.unknown = False
 
     def is_valid(self) -> bool:
-        if not all([part.is_valid() for part in (self.study, self.protocol, self.groups, self.questions)]):  # noqa: C419
+        parts: list[forms.BaseForm | Rows] = [self.study, self.protocol, *self.rows.values()]
+        if not all([part.is_valid() for part in parts]):  # noqa: C419
             return False
         if self.protocol.cleaned_data["based_on"] not in (None, self.version):
             self.protocol.add_error(None, "The study was changed while this page was open. Reload it, and try again.")
@@ -195,7 +210,7 @@ class SetUp:
     def _check_spelling(self) -> bool:
         known = self.protocol.cleaned_data["model"].categories
         allowed = {*known, *(name for group in self.start["groups"] for name in group["categories"])}
-        for form in self.groups.kept():
+        for form in self.rows["groups"].kept() if self.rows else ():
             if unknown := [name for name in form.cleaned_data["categories"] if name not in allowed]:
                 listed = ", ".join(did_you_mean(name, known) for name in unknown[:20]) + ", …" * (len(unknown) > 20)
                 keep = self.protocol.fields["keep_unknown"].label
@@ -205,6 +220,13 @@ class SetUp:
                 self.unknown = True
         return not self.unknown
 
-    def rules(self) -> dict[str, Any]:
-        chosen = {name: value for name, value in self.protocol.cleaned_data.items() if name in RULES}
-        return self.start | chosen | {"groups": self.groups.values(), "questions": self.questions.values()}
+    def settings(self) -> dict[str, Any]:
+        chosen = {name: value for name, value in self.protocol.cleaned_data.items() if name in SETTINGS}
+        return self.start | chosen | {name: rows.values() for name, rows in self.rows.items()}
+
+    def estimate(self) -> str:
+        """Empty while a number or a group is missing. Faults elsewhere in the form do not matter."""
+        numbers = (name for name, field in self.protocol.fields.items() if isinstance(field, forms.IntegerField))
+        if any(name in self.protocol.errors for name in numbers) or not (self.rows and self.rows["groups"].is_valid()):
+            return ""
+        return self.task_type(Protocol(**self.settings())).estimate()

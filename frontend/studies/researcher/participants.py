@@ -5,18 +5,20 @@ from django.contrib import messages
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.http import content_disposition_header
 
 from frontend.studies.addresses import outside_address, qr_code
 from frontend.studies.common import READ, WRITE, cleaned, page_of, researcher, show, study_view
+from frontend.studies.participant.devices import set_up_token
 from frontend.studies.researcher.forms import ParagraphsField
 from ink.limits import LINKS_AT_ONCE, NAME_LENGTH
 from ink.tables import Column, Table
-from studies.design import protocols
+from studies.design.task_types import task_of
 from studies.export.recruitment import recruitment_csv, with_scene_counts
 from studies.models import Participant, Study
-from studies.participation import enrolment, seats
+from studies.participation import enrolment, links, seats
 from studies.review import decisions
 
 Status = Participant.Status
@@ -51,18 +53,14 @@ class ReasonForm(forms.Form):
     reason = forms.CharField(max_length=NAME_LENGTH)
 
 
-def unused_links(study: Study) -> QuerySet[Participant]:
-    return study.participants.filter(status=Status.INVITED).exclude(link="").order_by("pk")
-
-
 @study_view(READ + WRITE)
-def links(request: HttpRequest, study: Study) -> HttpResponse:
+def link_list(request: HttpRequest, study: Study) -> HttpResponse:
     form = InviteForm(request.POST or None)
     if form.is_valid():
-        enrolment.invite(study, form.cleaned_data["notes"])
+        links.invite(study, form.cleaned_data["notes"])
         return redirect("study-links", study.slug)
-    address, page = outside_address(request), page_of(request, unused_links(study), 50)
-    shared = address.of("join", study.code)
+    address, page = outside_address(request), page_of(request, links.unused_invitations(study), 50)
+    shared, device = address.of("join", study.code), reverse("shared-device", args=[study.code, set_up_token(study)])
     return show(
         request,
         study,
@@ -73,8 +71,11 @@ def links(request: HttpRequest, study: Study) -> HttpResponse:
         admission=AdmissionForm(instance=study),
         form=form,
         page=page,
-        personal=[(person, address.of("personal-link", person.link)) for person in page],
-        minutes=protocols.minutes(study.protocol()),
+        personal=[(link.participant, address.of("personal-link", link.token)) for link in page],
+        task=task_of(study.protocol()),
+        device_path=device,
+        device=address.base + device,
+        device_qr=qr_code(address.base + device),
     )
 
 
@@ -89,8 +90,12 @@ def admission(request: HttpRequest, study: Study) -> HttpResponse:
 def links_file(request: HttpRequest, study: Study) -> HttpResponse:
     address = outside_address(request)
     rows = (
-        {"note": person.note, "participant": person.pseudonym, "link": address.of("personal-link", person.link)}
-        for person in unused_links(study)
+        {
+            "note": link.participant.note,
+            "participant": link.participant.pseudonym,
+            "link": address.of("personal-link", link.token),
+        }
+        for link in links.unused_invitations(study)
     )
     return _csv(f"{study.slug}-links.csv", LINKS.header() + LINKS.encode(rows))
 
@@ -113,9 +118,9 @@ def awaiting_approval(study: Study) -> QuerySet[Participant]:
 @study_view()
 def people(request: HttpRequest, study: Study) -> HttpResponse:
     form = SearchForm(request.GET)
-    asked, found = cleaned(form), seats.with_standing(study)
+    asked, found = cleaned(form), seats.with_effective_status(study)
     if asked["status"]:
-        found = found.filter(standing=asked["status"])
+        found = found.filter(effective_status=asked["status"])
     if text := asked["search"]:
         found = found.filter(Q(pseudonym__iexact=text) | Q(recruitment_key=text.lower()) | Q(note__icontains=text))
     page = page_of(request, found.order_by("pk"), 50)
@@ -126,7 +131,7 @@ def people(request: HttpRequest, study: Study) -> HttpResponse:
     keys = ",".join(str(key) for key, *_ in waiting)
     discarded = sum(discarded for *_, discarded in waiting)
     approval = {"waiting": len(waiting), "ids": ids, "others": others, "keys": keys, "discarded": discarded}
-    return show(request, study, "people", form=form, page=page, rows=rows, **approval)
+    return show(request, study, "participants", form=form, page=page, rows=rows, **approval)
 
 
 @study_view(WRITE)
@@ -140,12 +145,14 @@ def approve(request: HttpRequest, study: Study) -> HttpResponse:
 
 @study_view()
 def person(request: HttpRequest, study: Study, key: int) -> HttpResponse:
-    found = get_object_or_404(with_scene_counts(seats.with_standing(study)), pk=key)
+    found = get_object_or_404(with_scene_counts(seats.with_effective_status(study)), pk=key)
     address = outside_address(request)
-    link = found.link and address.of("personal-link", found.link)
-    history = found.decisions.filter(entry=None).select_related("made_by", "undone_by").order_by("-pk")
+    link = address.of("personal-link", unused.token) if (unused := links.unused(found)) else ""
+    history = found.decisions.filter(trial=None).select_related("made_by", "undone_by").order_by("-pk")
     context = {"address": address, "link": link, "qr": link and qr_code(link), "answers": found.answers.items()}
-    return show(request, study, "person", person=found, decisions=history, **context)
+    return show(
+        request, study, "participant", person=found, may_issue=links.may_issue(found), decisions=history, **context
+    )
 
 
 @study_view(WRITE)
@@ -157,6 +164,11 @@ def change_person(request: HttpRequest, study: Study, key: int, action: str) -> 
         enrolment.withdraw(found)
     elif action == "approve" and found.completed_at:
         study.participants.filter(pk=key).update(approved_at=timezone.now() if "approved" in request.POST else None)
-    elif action == "link" and found.status not in (Status.IMPORTED, Status.WITHDRAWN):
-        enrolment.issue_link(found)
+    elif action == "link":
+        links.issue(found)
+    elif action == "revoke":
+        links.revoke(found)
+        messages.success(request, f"{found.note or found} has no unused link any more.")
+    if "from_list" in request.POST:
+        return redirect("study-links", study.slug)
     return redirect("study-person", study.slug, key)

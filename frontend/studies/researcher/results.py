@@ -14,7 +14,8 @@ from frontend.studies.common import READ, WRITE, cleaned, show, study_view
 from frontend.studies.researcher.filters import Filter
 from ink.errors import InputError
 from studies import tasks
-from studies.export import PICTURES, asynchronously, zip_apart
+from studies.export.contents import PICTURES
+from studies.export.packing import asynchronously, zip_apart
 from studies.jobs import adapt, evaluate, runner
 from studies.models import Job, Study
 from studies.review.selection import Selection, in_words
@@ -40,7 +41,7 @@ def _download(name: str) -> dict[str, str]:
 def export(request: HttpRequest, study: Study) -> HttpResponse:
     wanted = Filter.of(request, study)
     counts = wanted.selection.counts(study)
-    options = shlex.join(wanted.selection.options())
+    options = shlex.join(f"--{name}={value}" for name, value in wanted.values.items() if name != "order")
     return show(request, study, "export", filter=wanted, counts=counts, left_out=in_words(counts), options=options)
 
 
@@ -91,8 +92,8 @@ def learn(request: HttpRequest, study: Study) -> HttpResponse:
         busy=runner.any_under_way(listed),
         protocol=study.protocol(),
         in_use=adapt.in_use(study),
-        accepted=Selection("accepted").entries(study).count(),
-        usable=Selection("accepted", split="validation").entries(study).count(),
+        accepted=Selection("accepted").trials(study).count(),
+        usable=Selection("accepted", split="validation").trials(study).count(),
     )
 
 

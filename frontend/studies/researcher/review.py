@@ -16,13 +16,14 @@ from ink.errors import InputError
 from ink.limits import NAME_LENGTH
 from ink.names import did_you_mean
 from ink.records import check_label
-from studies import dashboard
-from studies.models import Decision, Entry, Study
+from studies.design.task_types import task_of
+from studies.models import Decision, Study, Trial
+from studies.participation import quotas
 from studies.review import averages, decisions, quality
 from studies.review.selection import STATUSES
 from studies.submissions import load_submissions, with_details
 
-SHEET = 24
+SCENES_A_PAGE = 24
 
 
 class DecisionForm(forms.Form):
@@ -35,72 +36,76 @@ class UpToForm(forms.Form):
     newest = forms.DateTimeField()
 
 
-def _submitted(study: Study, key: int) -> Entry:
-    return get_object_or_404(with_details(study.entries.exclude(submitted_at=None)), pk=key)
+def _submitted(study: Study, key: int) -> Trial:
+    return get_object_or_404(with_details(study.trials.exclude(measured_at=None)), pk=key)
 
 
-def _waiting(wanted: Filter) -> QuerySet[Entry]:
-    return wanted.selection.entries(wanted.study).filter(STATUSES["unreviewed"])
+def _waiting(wanted: Filter) -> QuerySet[Trial]:
+    return wanted.selection.trials(wanted.study).filter(STATUSES["unreviewed"])
 
 
-def _ordered(entries: QuerySet[Entry], wanted: Filter) -> QuerySet[Entry]:
-    if wanted.by_doubt:
-        quality.weigh(wanted.study)
-    return decisions.in_order(entries, by_doubt=wanted.by_doubt)
+def _surplus(study: Study) -> set[int]:
+    return quotas.surplus(study, task_of(study.protocol()).quota())
 
 
-def _go_to(entry: Entry | None, wanted: Filter) -> HttpResponse:
-    name, key = ("study-scene", [entry.pk]) if entry else ("study-review", [])
+def _go_to(trial: Trial | None, wanted: Filter) -> HttpResponse:
+    name, key = ("study-scene", [trial.pk]) if trial else ("study-review", [])
     return redirect(reverse(name, args=[wanted.study.slug, *key]) + wanted.query)
 
 
 @study_view()
-def sheet(request: HttpRequest, study: Study) -> HttpResponse:
+def contact_sheet(request: HttpRequest, study: Study) -> HttpResponse:
     wanted = Filter.of(request, study)
-    ordered = _ordered(wanted.selection.entries(study), wanted)
-    page = page_of(request, ordered.values_list("pk", flat=True), SHEET)
+    ordered = decisions.in_order(wanted.selection.trials(study), by_doubt=wanted.by_doubt)
+    page = page_of(request, ordered.values_list("pk", flat=True), SCENES_A_PAGE)
     keys = list(page)
-    found = with_details(study.entries.all()).in_bulk(keys)
+    found = with_details(study.trials.all()).in_bulk(keys)
     tiles = [
-        (r.entry, pictures.objects(r, tolerance=3))
+        (r.trial, pictures.objects(r, tolerance=3))
         for r in load_submissions([found[key] for key in keys if key in found])
     ]
-    waiting = _waiting(wanted).aggregate(count=Count("pk"), newest=Max("submitted_at"))
-    return show(request, study, "sheet", filter=wanted, page=page, tiles=tiles, waiting=waiting)
+    waiting = _waiting(wanted).aggregate(count=Count("pk"), newest=Max("measured_at"))
+    return show(
+        request, study, "contact_sheet", surplus=_surplus(study), filter=wanted, page=page, tiles=tiles, waiting=waiting
+    )
 
 
 @study_view()
 def queue(request: HttpRequest, study: Study) -> HttpResponse:
     wanted = Filter.of(request, study)
-    return _go_to(_ordered(_waiting(wanted), wanted).first(), wanted)
+    return _go_to(decisions.in_order(_waiting(wanted), by_doubt=wanted.by_doubt).first(), wanted)
 
 
 @study_view()
 def scene(request: HttpRequest, study: Study, key: int) -> HttpResponse:
-    wanted, entry = Filter.of(request, study), _submitted(study, key)
-    [submission] = load_submissions([entry])
+    wanted, trial = Filter.of(request, study), _submitted(study, key)
+    [submission] = load_submissions([trial])
     objects = pictures.objects(submission, tolerance=0.5)
     for drawn in objects:
         if label := submission.stored.labels.get(drawn["key"]):
             drawn["own"] = label.name
             if wanted.by_doubt and label.ranking:  # otherwise the model's opinion never reaches the page
-                drawn |= {"guess": label.ranking[0], "belief": quality.probability(label, drawn["label"])}
-    among = wanted.selection.entries(study)
+                drawn |= {
+                    "guess": label.ranking[0],
+                    "probability": quality.probability(label, drawn["label"]),
+                }
+    among = wanted.selection.trials(study)
     mine = Decision.objects.filter(participant__study=study, made_by=researcher(request), undone_at=None)
     return show(
         request,
         study,
         "scene",
         filter=wanted,
-        entry=entry,
+        trial=trial,
         objects=objects,
         replay=pictures.replay(submission),
-        previous=decisions.neighbour(among, entry, by_doubt=wanted.by_doubt, backwards=True),
-        next=decisions.neighbour(among, entry, by_doubt=wanted.by_doubt),
+        previous=decisions.neighbour(among, trial, by_doubt=wanted.by_doubt, backwards=True),
+        next=decisions.neighbour(among, trial, by_doubt=wanted.by_doubt),
         left=_waiting(wanted).count(),
-        last=mine.select_related("entry", "participant").order_by("pk").last(),
-        decisions=entry.decisions.select_related("made_by", "undone_by").order_by("-pk"),
+        last=mine.select_related("trial", "participant").order_by("pk").last(),
+        decisions=trial.decisions.select_related("made_by", "undone_by").order_by("-pk"),
         reasons=decisions.REASONS,
+        surplus=_surplus(study),
         known=_known_labels(study),
     )
 
@@ -112,33 +117,33 @@ def _known_labels(study: Study) -> list[str]:
 
 @study_view(WRITE)
 def decide(request: HttpRequest, study: Study, key: int) -> HttpResponse:
-    wanted, entry, user = Filter.of(request, study), _submitted(study, key), researcher(request)
+    wanted, trial, user = Filter.of(request, study), _submitted(study, key), researcher(request)
     asked = cleaned(DecisionForm(request.POST))
     if asked["action"] != Decision.Action.ACCEPT and not asked["text"]:
         messages.error(request, "Give a label." if asked["action"] == Decision.Action.RELABEL else "Give a reason.")
-        return _go_to(entry, wanted)
+        return _go_to(trial, wanted)
     match asked["action"]:
         case Decision.Action.RELABEL:
-            _relabel(request, study, entry, asked["object"], asked["text"])
-            return _go_to(entry, wanted)
+            _relabel(request, study, trial, asked["object"], asked["text"])
+            return _go_to(trial, wanted)
         case Decision.Action.ACCEPT:
-            decisions.accept(entry, user)
+            decisions.accept(trial, user)
         case Decision.Action.DISCARD:
-            decisions.discard(entry, user, asked["text"])
+            decisions.discard(trial, user, asked["text"])
         case Decision.Action.EXCLUDE:
-            decisions.exclude(entry.participant, user, asked["text"])
-            messages.success(request, f"Participant {entry.participant} is discarded, with all their scenes.")
-    following = decisions.neighbour(_waiting(wanted), entry, by_doubt=wanted.by_doubt)
+            decisions.exclude(trial.participant, user, asked["text"])
+            messages.success(request, f"Participant {trial.participant} is discarded, with all their scenes.")
+    following = decisions.neighbour(_waiting(wanted), trial, by_doubt=wanted.by_doubt)
     if following is None:
         messages.success(request, "Nothing here is left to review.")
     return _go_to(following, wanted)
 
 
-def _relabel(request: HttpRequest, study: Study, entry: Entry, object_key: str, text: str) -> None:
+def _relabel(request: HttpRequest, study: Study, trial: Trial, object_key: str, text: str) -> None:
     try:
         if not (label := check_label(text, "The label")):
             raise InputError("Give a label.")
-        decisions.relabel(entry, researcher(request), object_key, label)
+        decisions.relabel(trial, researcher(request), object_key, label)
     except InputError as error:
         messages.error(request, str(error))
         return
@@ -150,7 +155,7 @@ def _relabel(request: HttpRequest, study: Study, entry: Entry, object_key: str, 
 def accept_all(request: HttpRequest, study: Study) -> HttpResponse:
     """Leaves out what was submitted after the sheet was shown."""
     wanted, newest = Filter.of(request, study), cleaned(UpToForm(request.POST))["newest"]
-    count = decisions.accept_all(_waiting(wanted).filter(submitted_at__lte=newest), researcher(request))
+    count = decisions.accept_all(_waiting(wanted).filter(measured_at__lte=newest), researcher(request))
     messages.success(request, f"Accepted {count:,}.")
     return _go_to(None, wanted)
 
@@ -158,7 +163,7 @@ def accept_all(request: HttpRequest, study: Study) -> HttpResponse:
 @study_view()
 def decision_log(request: HttpRequest, study: Study) -> HttpResponse:
     made = Decision.objects.filter(participant__study=study).order_by("-pk")
-    page = page_of(request, made.prefetch_related("made_by", "undone_by", "entry", "participant"), 50)
+    page = page_of(request, made.prefetch_related("made_by", "undone_by", "trial", "participant"), 50)
     return show(request, study, "decisions", page=page)
 
 
@@ -170,12 +175,12 @@ def undo(request: HttpRequest, study: Study, key: int) -> HttpResponse:
         raise BadRequest("`back` is not a page of this site.")
     decisions.undo(decision, researcher(request))
     messages.success(request, f"Undone: {decision}.")
-    return redirect(back) if back else _go_to(decision.entry, wanted)
+    return redirect(back) if back else _go_to(decision.trial, wanted)
 
 
 @study_view()
 def average_drawings(request: HttpRequest, study: Study) -> HttpResponse:
-    counts = sorted(dashboard.label_counts(study).items())
+    counts = sorted(quotas.kept(study).items())
     return show(request, study, "averages", counts=counts, sample=averages.SAMPLE)
 
 

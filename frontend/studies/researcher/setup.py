@@ -1,5 +1,7 @@
 """The list of studies, and the pages that create, edit, share and delete one."""
 
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
@@ -10,13 +12,15 @@ from django.db.models import Count, Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_http_methods, require_safe
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from frontend.studies.common import READ, WRITE, cleaned, researcher, show, study_view
 from frontend.studies.researcher.forms import SetUp, StudyForm
 from studies.access import studies_for
 from studies.design import protocols
 from studies.design.presets import PRESETS
+from studies.design.task_types import TASK_TYPES, task_of
+from studies.locking import lock_study
 from studies.models import Study
 
 
@@ -29,7 +33,7 @@ class MemberForm(forms.Form):
 @login_required
 @require_safe
 def index(request: HttpRequest) -> HttpResponse:
-    submitted = Count("entries", filter=Q(entries__scene__submitted_at__isnull=False))
+    submitted = Count("trials", filter=Q(trials__measured_at__isnull=False))
     studies = studies_for(request.user).select_related("owner").annotate(scenes=submitted).order_by("-created_at")
     return render(request, "studies/index.html", {"studies": studies})
 
@@ -39,31 +43,50 @@ def index(request: HttpRequest) -> HttpResponse:
 @require_http_methods([*READ, *WRITE])
 def create(request: HttpRequest) -> HttpResponse:
     preset = request.GET.get("preset", "scenes")
-    if preset not in PRESETS:
-        raise Http404
-    form = SetUp(request.POST or None, Study(), PRESETS[preset])
+    form = SetUp(request.POST or None, Study(), _preset(preset))
     if form.is_valid():
         with transaction.atomic():
-            study = protocols.create_study(researcher(request), form.study.cleaned_data["name"], **form.rules())
+            study = protocols.create_study(researcher(request), form.study.cleaned_data["name"], **form.settings())
             StudyForm(request.POST, instance=study).save()
         messages.success(request, "The study is ready. Preview it, then hand out a link.")
         return redirect("study-links", study.slug)
-    return render(request, "studies/create.html", {"form": form, "preset": preset, "pace": protocols.PACE})
+    return render(request, "studies/create.html", {"form": form, "preset": preset})
+
+
+def _preset(name: str) -> dict[str, Any]:
+    if name not in PRESETS:
+        raise Http404
+    return PRESETS[name]
+
+
+@login_required
+@require_POST
+def estimate(request: HttpRequest, kind: str) -> HttpResponse:
+    """How much work the form asks for, as it is filled in so far. Nothing is stored."""
+    if kind not in TASK_TYPES:
+        raise Http404
+    form = SetUp(request.POST, Study(), {"kind": kind, "groups": [], "questions": []})
+    return HttpResponse(form.estimate(), content_type="text/plain; charset=utf-8")
 
 
 @study_view(READ + WRITE)
 def edit(request: HttpRequest, study: Study) -> HttpResponse:
+    """A study keeps its task type, but one that has none yet can be given a preset."""
     current = study.protocol()
-    form = SetUp(request.POST or None, Study.objects.get(pk=study.pk), protocols.rules_of(current), current.version)
+    task, start, preset = task_of(current), protocols.settings_of(current), request.GET.get("preset")
+    if preset and not task.takes_participants:
+        start |= {"practice": True} | _preset(preset)
+    form = SetUp(request.POST or None, Study.objects.get(pk=study.pk), start, current.version)
     if form.is_valid():
         with transaction.atomic():
-            form.study.save()
-            revised = protocols.revise(study, **form.rules())
+            lock_study(study)
+            form.study.save(commit=False).save(update_fields=list(form.study.fields))
+            revised = protocols.revise(study, **form.settings())
         news = f"Saved as version {revised.version}. People who have already started finish under their own version."
         messages.success(request, "Saved." if revised == current else news)
         return redirect("study", study.slug)
     versions = study.protocols.select_related("model", "graph").order_by("-version")
-    return show(request, study, "edit", form=form, pace=protocols.PACE, versions=versions)
+    return show(request, study, "edit", form=form, task=task, preset=preset, versions=versions)
 
 
 @study_view(READ + WRITE)

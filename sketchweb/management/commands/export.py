@@ -39,7 +39,9 @@ class Command(base.Command):
         from ink.names import did_you_mean, normalise
         from studies import dashboard
         from studies.access import study_named
-        from studies.export import PICTURES, Export, as_zip, recruitment_csv, write_folder
+        from studies.export.contents import PICTURES, Export
+        from studies.export.packing import as_zip, write_folder
+        from studies.export.recruitment import recruitment_csv
         from studies.review.selection import Selection, in_words
 
         study = study_named(given["study"])

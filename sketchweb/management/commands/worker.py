@@ -38,10 +38,13 @@ class Command(base.Command):
 
         from scenes.tasks import start_sweeping
         from sketchweb.celery import app
+        from studies.tasks import start_catching_up
 
         setup_logging.connect(lambda **_: None, weak=False)  # Django has done it
         if queue == "live":
             start_sweeping()
+        else:
+            start_catching_up()
         gc.freeze()
         # The solo pool runs tasks in this process: no fork for CUDA to survive, and the caches last.
         quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat"]

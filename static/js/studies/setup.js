@@ -1,8 +1,8 @@
 /** The study form: more rows, and how long the study would take. */
 
 const form = /** @type {HTMLFormElement} */ (document.getElementById("setup"));
-/** Seconds, from `studies.design.protocols.PACE`. @type {{start: number, scene: number, object: number, prompt: number}} */
-const pace = JSON.parse(document.getElementById("pace")?.textContent ?? "");
+const output = /** @type {HTMLOutputElement} */ (document.getElementById("estimate"));
+const TYPING_MS = 250;
 
 for (const rows of form.querySelectorAll("[data-rows]")) {
   const template = rows.querySelector("template");
@@ -14,30 +14,20 @@ for (const rows of form.querySelectorAll("[data-rows]")) {
   });
 }
 
-function estimate() {
-  const data = new FormData(form);
-  const number = (/** @type {string} */ name) => Number(data.get(name));
-  const prompted = data.has("quota");
-  let [fewest, most] = [0, 0];
-  for (let row = 0; row < number("groups-TOTAL_FORMS"); row++) {
-    if (data.has(`groups-${row}-DELETE`) || data.get(`groups-${row}-name`) === "") continue;
-    fewest += number(`groups-${row}-fewest`);
-    most += number(`groups-${row}-most`);
-  }
-  let needed = "";
-  if (prompted) {
-    const categories = String(data.get("groups-0-categories")).split(/[,;\t\n]/).filter((name) => name.trim()).length;
-    fewest = most = Math.min(most, categories);
-    if (most) needed = ` Filling every category takes about ${Math.ceil((categories * number("quota")) / most)} people.`;
-  }
-  const each = prompted ? pace.prompt : pace.scene + pace.object * number("min_objects");
-  const minutes = (/** @type {number} */ count) => Math.ceil((pace.start + count * each) / 60);
-  const range = (/** @type {number} */ low, /** @type {number} */ high) => (high > low ? `${low} to ${high}` : low);
-  const what = (prompted ? "drawing" : "scene") + (most === 1 ? "" : "s");
-  /** @type {HTMLOutputElement} */ (document.getElementById("estimate")).value =
-    `${range(fewest, most)} ${what} a person: about ${range(minutes(fewest), minutes(most))} minutes.${needed}`;
+let timer = 0;
+let asked = 0;
+
+/** Only the answer to the newest question is shown. */
+async function estimate() {
+  const number = ++asked;
+  const response = await fetch(output.dataset.from ?? "", { method: "POST", body: new FormData(form) }).catch(() => null);
+  const text = response?.ok && !response.redirected ? await response.text() : "";
+  if (number === asked) output.value = text;
 }
 
-form.addEventListener("input", estimate);
+form.addEventListener("input", () => {
+  clearTimeout(timer);
+  timer = setTimeout(estimate, TYPING_MS);
+});
 estimate();
 /** @type {HTMLElement | null} */ (form.querySelector("[aria-invalid=true]"))?.focus();

@@ -28,10 +28,10 @@ def lab(db):
 
     participant = Client()
     session = participant.session
-    holder = study.participants.first().holder
-    access.hold(session, holder)
+    access_key = study.participants.first().access_key
+    access.hold(session, study.code, access_key)
     session.save()
-    participant.defaults["HTTP_AUTHORIZATION"] = f"Bearer {holder}"
+    participant.defaults["HTTP_AUTHORIZATION"] = f"Bearer {access_key}"
 
     def caller(user):
         return Client(headers={"Authorization": f"Bearer {issue_token(user, 'test')}"}, enforce_csrf_checks=True)

@@ -58,7 +58,7 @@ def test_a_studys_scenes_are_listed_a_page_at_a_time(lab):
 
 
 def test_discarded_scenes_are_listed_only_on_request(lab):
-    lab.study.entries.filter(name="b").update(status="discarded")
+    lab.study.trials.filter(name="b").update(status="discarded")
     assert names(lab.owner.get("/api/studies/pilot/scenes")) == ["a/1"]
     assert names(lab.owner.get("/api/studies/pilot/scenes?status=all&category=Cup")) == ["b"]
 

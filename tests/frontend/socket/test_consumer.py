@@ -97,7 +97,7 @@ def test_questions_are_answered(pen):
 
 
 def test_with_live_labels_off_no_message_carries_a_ranking(stack, owner, pen):
-    stack.sql("UPDATE scenes_scene SET live_labels = false WHERE id = %s", pen.scene_id)
+    stack.sql("UPDATE scenes_scene SET rules = jsonb_set(rules, '{live_labels}', 'false') WHERE id = %s", pen.scene_id)
     pen.draw("a", shapes.house())
     pen.labelled()
     pen.send(type="sync")
@@ -131,7 +131,7 @@ def test_others_hear_nothing_and_change_nothing(stack, owner, pen, who, message)
         )
         stack.sql("UPDATE scenes_scene SET owner_id = %s WHERE id = %s", colleague, scene_id)
     elif who == "participant":
-        stack.sql("UPDATE scenes_scene SET owner_id = NULL, holder = 'someone' WHERE id = %s", scene_id)
+        stack.sql("UPDATE scenes_scene SET owner_id = NULL, access_key = 'someone' WHERE id = %s", scene_id)
     socket = (Visitor(stack.url) if who == "stranger" else owner).socket(scene_id)
     with pytest.raises(ConnectionClosed) as closed:
         socket.send(json.dumps(message))

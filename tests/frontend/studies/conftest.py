@@ -1,7 +1,7 @@
 import pytest
 from django.test import Client
 
-from tests.lab import owner, study  # noqa: F401
+from tests.lab import owner, scene_of, study  # noqa: F401
 
 
 @pytest.fixture

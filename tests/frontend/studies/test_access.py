@@ -13,9 +13,9 @@ from django.urls import reverse
 from frontend.studies import urls
 from scenes.models import Prediction
 from studies.models import Participant
-from studies.participation import enrolment
+from studies.participation import flow, links
 from studies.review import decisions
-from tests.lab import complete, small_study
+from tests.lab import complete, drawing, edit, go_quiet, scene_of, small_study
 
 OWNER_ONLY = {"study-delete", "study-team"}
 
@@ -41,15 +41,15 @@ def joined(study):
 def keys(study, owner):
     """For each address with a number in it, the number of something in the study."""
     person = complete(study)
-    entry, pinned = person.entries.first(), {"model": person.protocol.model, "graph": person.protocol.graph}
+    trial, pinned = person.trials.first(), {"model": person.protocol.model, "graph": person.protocol.graph}
     with zipfile.ZipFile(files := io.BytesIO(), "w") as archive:
         archive.writestr("index.html", "<p>A report")
     report = study.jobs.create(kind="evaluate", state="done", files=files.getvalue(), **pinned)
     learned = study.jobs.create(
         kind="adapt", state="done", new_model=pinned["model"], new_graph=pinned["graph"], **pinned
     )
-    enrolment.invite(study, ["Ada"])
-    by_folder = {"participants": person, "review": entry, "decisions": decisions.accept(entry, owner)}
+    links.invite(study, ["Ada"])
+    by_folder = {"participants": person, "review": trial, "decisions": decisions.accept(trial, owner)}
     return {name: row.pk for name, row in (by_folder | {"reports": report, "jobs": report, "learn": learned}).items()}
 
 
@@ -113,28 +113,46 @@ def test_a_participants_pages_are_only_theirs(study, owner, who):
         "other study's participant": lambda: joined(small_study(owner, "Other")),
         "stranger": Client,
     }[who]()
-    scene, before = study.participants.get().scene_id, list(study.participants.values())
+    person, before = study.participants.get(), everything()
     for pattern in urls.participant:
-        for slot in (study.code, f"{study.code}-preview"):
-            url = reverse(pattern.name, args=[slot])
-            for response in (client.get(url), client.post(url, {"confirm": "", "link": ""})):
-                assert response.status_code in (404, 405) or response.url == f"/join/{study.code}/", pattern.name
-    assert client.get(f"/scenes/{scene}").status_code in (302, 403, 404)
-    assert list(study.participants.values()) == before
-
-
-def test_a_participant_changes_nothing_by_reading_and_can_post_anywhere(study):
-    client = joined(study)
-    before, addresses = everything(), [reverse(pattern.name, args=[study.code]) for pattern in urls.participant]
-    assert {client.get(url).status_code for url in addresses} == {200, 405}
+        url = reverse(pattern.name, args=[study.code, person.pseudonym])
+        for response in (client.get(url), client.post(url, {"confirm": "", "link": ""})):
+            assert (response.status_code, "Nothing was changed" in response.text) == (403, True), pattern.name
+    assert client.get(f"/scenes/{scene_of(person).pk}").status_code in (302, 403, 404)
     assert everything() == before
-    assert {client.post(url).status_code for url in addresses} <= {200, 302, 400, 405}
-    assert Participant.objects.count() == study.entries.count() == 1
+
+
+@pytest.mark.parametrize("state", ["drawing", "quiet", "submitted but not recorded", "between trials"])
+def test_reading_deals_drops_and_measures_nothing(study, owner, state):
+    client, person = joined(study), study.participants.get()
+    if state == "quiet":
+        go_quiet(person)
+    elif state != "drawing":
+        scene = scene_of(person)
+        edit(scene, *drawing("house", "sun"), {"op": "submit"})
+        if state == "between trials":
+            flow.record_submission(scene.pk)
+    before, researcher = everything(), signed_in(owner)
+    own = [reverse(pattern.name, args=[study.code, person.pseudonym]) for pattern in urls.participant]
+    assert {client.get(url, follow=True).status_code for url in [*own, f"/join/{study.code}/"]} == {200, 405}
+    assert Client().get(f"/join/{study.code}/").status_code == 200
+    for page in ("", "review/?order=doubt", "participants/", "export/"):
+        assert researcher.get(f"/studies/small/{page}").status_code == 200
+    assert everything() == before
+
+
+def test_a_participant_can_post_anywhere_but_not_from_another_site(study):
+    client, person = joined(study), study.participants.get()
+    own = [reverse(pattern.name, args=[study.code, person.pseudonym]) for pattern in urls.participant]
+    assert {client.post(url).status_code for url in own} <= {200, 302, 400, 405}
+    client.handler.enforce_csrf_checks = True
+    assert {client.post(url, {"confirm": ""}).status_code for url in own} == {403}
+    assert (Participant.objects.get().status, study.trials.count()) == ("active", 1)
 
 
 def test_the_admin_covers_every_model(study, keys, admin_client):
-    protocol, entry = study.protocol(), study.entries.first()
-    Prediction.objects.create(scene=entry.scene, revision=1, model=protocol.model, graph=protocol.graph, groups=[])
+    protocol, trial = study.protocol(), study.trials.first()
+    Prediction.objects.create(scene=trial.scene, revision=1, model=protocol.model, graph=protocol.graph, groups=[])
     for model in apps.get_models():
         if model.__module__.startswith(("scenes", "studies", "frontend")):
             assert admin.site.is_registered(model), model

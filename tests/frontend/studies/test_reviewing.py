@@ -6,7 +6,7 @@ from asgiref.sync import async_to_sync
 from scenes.models import Label
 from studies.design import protocols
 from studies.participation import enrolment
-from tests.lab import complete, drawing, edit, table, unzipped
+from tests.lab import complete, drawing, edit, scene_of, table, unzipped
 
 HOME = "/studies/small/"
 
@@ -26,12 +26,12 @@ def people(study):
     [("", 5), ("group=inside", 3), ("category=HOUSE", 2), ("status=discarded", 1), ("status=all&group=outside", 3)],
 )
 def test_the_export_holds_what_the_filter_showed(shared_db, researcher, study, people, query, count):
-    entry = study.entries.earliest("pk")
-    researcher.post(f"{HOME}review/{entry.pk}/decide/", {"action": "discard", "text": "Not real"})
+    trial = study.trials.earliest("pk")
+    researcher.post(f"{HOME}review/{trial.pk}/decide/", {"action": "discard", "text": "Not real"})
     sheet = researcher.get(f"{HOME}review/?{query}")
     response = researcher.get(f"{HOME}export.zip{sheet.context['filter'].query}")
     exported = sorted(table(downloaded(response), "scenes.csv").scene_id)
-    assert exported == sorted(entry.name for entry, _ in sheet.context["tiles"]) and len(exported) == count
+    assert exported == sorted(trial.name for trial, _ in sheet.context["tiles"]) and len(exported) == count
 
 
 def test_the_web_server_leaves_the_zip_to_another_process(shared_db, researcher, study, people, monkeypatch):
@@ -59,24 +59,24 @@ def test_a_filter_that_cannot_be_read_is_refused_rather_than_ignored(researcher,
 def test_the_queue_visits_each_filtered_scene_once(researcher, study, people):
     url, seen = researcher.get(f"{HOME}review/queue/?group=inside").url, []
     while url != f"{HOME}review/?group=inside":
-        seen.append(researcher.get(url).context["entry"].group)
+        seen.append(researcher.get(url).context["trial"].group)
         url = researcher.post(url.replace("?", "decide/?"), {"action": "accept"}).url
-    assert (seen, study.entries.filter(status="accepted").count()) == (["inside"] * 3, 3)
+    assert (seen, study.trials.filter(status="accepted").count()) == (["inside"] * 3, 3)
 
 
 def test_the_models_opinion_is_hidden_until_sorting_by_doubt_is_asked_for(researcher, study, people):
     Label.objects.update(ranking=[{"label": "numbat", "probability": 0.9}])
-    url = f"{HOME}review/{study.entries.first().pk}/"
+    url = f"{HOME}review/{study.trials.first().pk}/"
     assert "numbat" not in researcher.get(url).text + researcher.get(f"{HOME}review/").text
     assert "The model says numbat (90%)" in researcher.get(f"{url}?order=doubt").text
 
 
 def test_discarding_needs_a_reason_and_a_misspelt_label_gets_the_nearest_names(researcher, study, people):
-    url = f"{HOME}review/{study.entries.earliest('pk').pk}/decide/"
+    url = f"{HOME}review/{study.trials.earliest('pk').pk}/decide/"
     assert "Give a reason" in researcher.post(url, {"action": "discard", "text": " "}, follow=True).text
     fixed = researcher.post(url, {"action": "relabel", "object": "o0", "text": "Elefant"}, follow=True).text
     assert "elephant&quot;" in fixed and "The participant said house" in fixed
-    assert not study.entries.filter(status="discarded").exists()
+    assert not study.trials.filter(status="discarded").exists()
 
 
 def test_undo_returns_only_to_a_page_of_this_site(researcher, study, people):
@@ -91,12 +91,12 @@ def test_accepting_all_leaves_out_what_arrived_after_the_page(researcher, study,
     newest = researcher.get(f"{HOME}review/?group=inside").context["waiting"]["newest"]
     complete(study)
     researcher.post(f"{HOME}review/accept/?group=inside", {"newest": newest.isoformat()})
-    assert list(study.entries.filter(status="accepted").order_by("pk")) == [p.entries.latest("pk") for p in people]
+    assert list(study.trials.filter(status="accepted").order_by("pk")) == [p.trials.latest("pk") for p in people]
 
 
 def test_the_dashboard_shows_who_is_drawing_and_what_is_covered(researcher, study, people):
     busy = enrolment.join(study)
-    edit(busy.scene, *drawing("house"))
+    edit(scene_of(busy), *drawing("house"))
     shown = researcher.get(f"{HOME}live/").context
     assert [(row["pseudonym"], row["group"], row["strokes"]) for row in shown["drawing"]] == [
         (busy.pseudonym, "outside", 3)

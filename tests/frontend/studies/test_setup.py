@@ -2,14 +2,16 @@ import pytest
 from django.contrib.auth.models import User
 
 from studies.design.presets import PRESETS
+from studies.importing import import_scenes
 from studies.models import Study
+from tests import shapes
 from tests.lab import small_study
 
 
 def filled(response):
     """What a browser would send for the form as it was shown."""
     setup = response.context["form"]
-    rows = [form for part in (setup.groups, setup.questions) for form in (part.management_form, *part)]
+    rows = [form for part in setup.rows.values() for form in (part.management_form, *part)]
     values = {field.html_name: field.value() for form in (setup.study, setup.protocol, *rows) for field in form}
     return {
         name: str(value).replace("\n", "\r\n")
@@ -102,6 +104,41 @@ def test_what_people_type_stays_text(researcher, owner):
     )
     pages = [researcher.get(f"/studies/{study.slug}/{page}") for page in ("", "edit/", "review/", "preview/")]
     pages.append(researcher.post(f"/join/{study.code}/?PROLIFIC_PID={tag}", {"agree": ""}, follow=True))
-    pages.append(researcher.post(f"/take/{study.code}/answers/", {"q0": tag}, follow=True))
+    pages.append(researcher.post(f"/take/{study.code}/{study.participants.get()}/answers/", {"q0": tag}, follow=True))
     pages.append(researcher.get(f"/studies/{study.slug}/participants/{study.participants.get().pk}/"))
     assert all(tag not in page.text and "&lt;b onclick=x&gt;" in page.text for page in pages)
+
+
+@pytest.mark.parametrize(
+    ("preset", "changes", "estimate"),
+    [
+        ("scenes", {}, "21 to 28 scenes a person: about 45 to 59 minutes."),
+        ("blank", {"min_objects": 5}, "1 scene a person: about 6 minutes."),
+        ("blank", {"min_objects": ""}, ""),
+        ("blank", {"groups-0-most": "many"}, ""),
+        (
+            "objects",
+            {"groups-0-categories": "sun, Sun, tree", "quota": 5},
+            "2 drawings a person: about 5 minutes. Filling every category takes about 5 people.",
+        ),
+    ],
+)
+def test_the_estimate_follows_the_form_before_it_has_a_name(researcher, preset, changes, estimate):
+    form = filled(researcher.get(f"/studies/new/?preset={preset}")) | changes
+    assert researcher.post(f"/studies/new/estimate/{PRESETS[preset]['kind']}/", form).text == estimate
+
+
+def test_an_imported_study_takes_nobody_until_it_is_given_a_protocol_and_opened(researcher, client, owner):
+    study = import_scenes([shapes.scene("cup", scene_id="1")], "Old", owner).study
+    link = f"/join/{study.code}/"
+    for page in ("", "links/", "edit/", "preview/", "review/", "learn/"):
+        assert researcher.get(f"/studies/old/{page}", follow=True).status_code == 200
+    send(researcher, "/studies/old/edit/", name="Renamed")
+    assert (Study.objects.get().name, Study.objects.get().is_open, study.protocols.count()) == ("Renamed", False, 1)
+    researcher.post("/studies/old/admission/", {"is_open": "on", "shared_link": "on"})
+    assert "not open" in client.post(link, {"agree": ""}).text
+
+    send(researcher, "/studies/old/edit/?preset=objects")
+    assert "Taking part is voluntary" in client.get(link).text
+    assert send(researcher, "/studies/old/edit/?preset=scenes").status_code == 302
+    assert (study.protocol().kind, study.protocol().version) == ("objects", 2)

@@ -1,0 +1,52 @@
+"""A device that one participant after another uses: setting it up, and handing it on."""
+
+from django.conf import settings
+from django.contrib.auth import logout
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.crypto import constant_time_compare, salted_hmac
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods
+
+from frontend.studies.common import READ, WRITE
+from frontend.studies.participant import session
+from frontend.studies.participant.pages import device_cookie, is_shared_device, participant_view, show
+from studies.models import Participant, Study
+
+SECONDS_SHARED = 365 * 24 * 3600
+
+
+def set_up_token(study: Study) -> str:
+    """Part of the address that the study's team gets, so that they need not sign in on the device."""
+    return salted_hmac("shared device", study.code, algorithm="sha256").hexdigest()[:16]
+
+
+@never_cache
+@require_http_methods([*READ, *WRITE])
+def set_up(request: HttpRequest, code: str, token: str) -> HttpResponse:
+    study = get_object_or_404(Study, code=code)
+    if not constant_time_compare(token, set_up_token(study)):
+        raise Http404
+    if "share" in request.POST:
+        if request.user.is_authenticated:
+            logout(request)
+        response = redirect("join", code)
+        options = {"max_age": SECONDS_SHARED, "secure": settings.SESSION_COOKIE_SECURE}
+        response.set_cookie(device_cookie(study), "1", httponly=True, samesite="Lax", **options)  # type: ignore[arg-type]
+        return response
+    if "stop" in request.POST:
+        response = redirect(request.path)
+        response.delete_cookie(device_cookie(study))
+        return response
+    context = {"study": study, "shared": is_shared_device(request, study)}
+    return render(request, "studies/participant/shared_device.html", context)
+
+
+@participant_view(READ + WRITE)
+def next_participant(request: HttpRequest, person: Participant) -> HttpResponse | None:
+    if not (person.study and is_shared_device(request, person.study)):
+        return None
+    if "confirm" not in request.POST:
+        return show(request, person, "participant/hand_over")
+    session.forget_everyone(request)
+    return redirect("join", person.study.code)

@@ -1,0 +1,91 @@
+"""What a participant's pages share: their addresses, the check of who is asking, and the exits."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.core.exceptions import ObjectDoesNotExist
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.csrf import csrf_exempt, csrf_protect
+from django.views.decorators.http import require_http_methods
+
+from frontend.studies.participant import session
+from studies.design.task_types import task_of
+from studies.models import Participant, Study
+from studies.participation.progress import Step, next_step
+
+View = Callable[[HttpRequest, Participant], HttpResponse | None]
+EXITS = (Step.COMPLETED, Step.FULL, Step.WITHDRAWN)
+STATUSES = {"not_held": 403, "spent": 404, "deleted": 410}
+
+
+def address_of(person: Participant, name: str = "take") -> str:
+    return reverse(name, args=[person.consented_protocol.study.code, person.pseudonym])
+
+
+def is_shared_device(request: HttpRequest, study: Study) -> bool:
+    return bool(request.COOKIES.get(device_cookie(study)))
+
+
+def device_cookie(study: Study) -> str:
+    """Apart from the session, which ends with every participant."""
+    return f"sketchweb_shared_{study.code}"
+
+
+def participant_view(methods: tuple[str, ...]) -> Callable[[View], Callable[..., HttpResponse]]:
+    """Calls the view with the participant whom the address names, if this browser holds them.
+
+    A view that returns nothing leads on to their next step. The CSRF check comes second, so that a form from before
+    the device changed hands is told why it did nothing.
+    """
+
+    def decorate(view: View) -> Callable[..., HttpResponse]:
+        @csrf_protect
+        @require_http_methods(list(methods))
+        def act(request: HttpRequest, person: Participant) -> HttpResponse:
+            return view(request, person) or _lead_on(person)
+
+        @never_cache
+        @csrf_exempt
+        @wraps(view)
+        def checked(request: HttpRequest, code: str, pseudonym: str) -> HttpResponse:
+            try:
+                return act(request, session.everyone(request).get(protocol__study__code=code, pseudonym=pseudonym))
+            except ObjectDoesNotExist:  # also if the study is deleted while the view waits for it
+                return turn_away(request, code)
+
+        return checked
+
+    return decorate
+
+
+def _lead_on(person: Participant) -> HttpResponse:
+    """An exit goes on to the recruiter by itself only straight after an action, so that it can be visited again."""
+    person.refresh_from_db()
+    return redirect(address_of(person) + "?onward" * (next_step(person).step in EXITS))
+
+
+def turn_away(request: HttpRequest, code: str) -> HttpResponse:
+    if study := Study.objects.filter(code=code).first():
+        in_use = is_shared_device(request, study) or session.held_in(request, study) is not None
+        return leave(request, study, "not_held", in_use=in_use)
+    if session.took_part(request, code):
+        return leave(request, None, "deleted")
+    raise Http404
+
+
+def show(request: HttpRequest, person: Participant, template: str, **context: Any) -> HttpResponse:
+    protocol = person.consented_protocol
+    context |= {"person": person, "protocol": protocol, "study": protocol.study, "preview": person.study_id is None}
+    context |= {"task": task_of(protocol), "shared_device": is_shared_device(request, protocol.study)}
+    return render(request, f"studies/{template}.html", context)
+
+
+def leave(request: HttpRequest, study: Study | None, why: str, **context: Any) -> HttpResponse:
+    """The exit for someone who is not, or no longer, a participant here."""
+    onward = {"declined": study.declined_url, "full": study.full_url}.get(why, "") if study else ""
+    context |= {"study": study, "why": why, "onward": onward}
+    return render(request, "studies/participant/exit.html", context, status=STATUSES.get(why, 200))

@@ -1,0 +1,53 @@
+"""Quotas: how many drawings of each category a study has, which it still wants, and which are surplus.
+
+Dealing, the dashboard and the export all count here: objects in scenes that are kept, by their label after review.
+Surplus is worked out and never stored, so it follows every discard, fixed label and change of quota.
+"""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from django.db.models import Count, Func, QuerySet
+
+from studies.models import Study, Trial
+from studies.participation import seats
+from studies.review.selection import Selection
+
+Quota = Mapping[str, int]
+
+
+def label_counts(trials: QuerySet[Trial]) -> Counter[str]:
+    each = trials.annotate(label=Func("labels", function="unnest", output_field=Trial.labels.field.base_field))
+    return Counter(dict(each.values_list("label").annotate(count=Count("*"))))
+
+
+def kept(study: Study) -> Counter[str]:
+    return label_counts(Selection().trials(study))
+
+
+def unfilled(study: Study, quota: Quota) -> dict[str, int]:
+    """The categories below their quota, each with how many drawings of it are kept or being made."""
+    being_made = study.trials.filter(measured_at=None, participant__in=seats.seated(study))
+    filled = kept(study) + Counter(being_made.values_list("prompt", flat=True))
+    return {name: filled[name] for name, wanted in quota.items() if filled[name] < wanted}
+
+
+def is_met(study: Study, quota: Quota) -> bool:
+    return bool(quota) and not unfilled(study, quota)
+
+
+def surplus(study: Study, quota: Quota) -> set[int]:
+    """The kept trials that add nothing to any quota. The first to be finished count, and fixed labels come last."""
+    counts = kept(study) if quota else Counter()
+    room = {name: wanted for name, wanted in quota.items() if counts[name] > wanted}
+    if not room:
+        return set()
+    rivals = Selection().trials(study).filter(labels__overlap=list(room)).order_by("finished_at", "pk")
+    found = set()
+    for key, labels, _ in sorted(rivals.values_list("pk", "labels", "prompt"), key=lambda row: row[2] not in row[1]):
+        if all(room.get(label, 1) <= 0 for label in labels):
+            found.add(key)
+        for label in labels:
+            if label in room:
+                room[label] -= 1
+    return found
