@@ -14,9 +14,9 @@ from pathlib import Path
 
 from benchmarks.baseline import median_ms
 from benchmarks.pages import shifted
+from ink.formats.scene_json import scene_to_line
 from ink.reading import read_scenes
 from ink.scene import Scene
-from ink.writing import scene_to_line
 from sketchweb.launcher.services import SKETCHWEB
 from tests.stack import Stack
 

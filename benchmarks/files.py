@@ -15,7 +15,9 @@ from pathlib import Path
 import numpy as np
 
 import sketchweb
-from ink import tables, writing
+from ink.formats import tables
+from ink.formats.scene_json import scene_to_line
+from ink.formats.svg import scene_to_svg
 from ink.reading import read_scenes
 from ink.scene import Scene, SceneObject
 
@@ -38,7 +40,7 @@ def scribbles(count: int, objects: int, points: int) -> list[Scene]:
 
 
 def write_lines(scenes: list[Scene], folder: Path) -> None:
-    (folder / "scenes.jsonl").write_text("".join(map(writing.scene_to_line, scenes)))
+    (folder / "scenes.jsonl").write_text("".join(map(scene_to_line, scenes)))
 
 
 def write_loose(scenes: list[Scene], folder: Path) -> None:
@@ -46,12 +48,12 @@ def write_loose(scenes: list[Scene], folder: Path) -> None:
 
 
 def write_list(scenes: list[Scene], folder: Path) -> None:
-    (folder / "scenes.json").write_text(f"[{','.join(map(writing.scene_to_line, scenes))}]")
+    (folder / "scenes.json").write_text(f"[{','.join(map(scene_to_line, scenes))}]")
 
 
 def write_svg(scenes: list[Scene], folder: Path) -> None:
     for scene in scenes:
-        (folder / f"{scene.scene_id}.svg").write_text(writing.scene_to_svg(scene))
+        (folder / f"{scene.scene_id}.svg").write_text(scene_to_svg(scene))
 
 
 def write_tables(scenes: list[Scene], folder: Path) -> None:

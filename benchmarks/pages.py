@@ -9,9 +9,9 @@ from pathlib import Path
 from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
 
 from benchmarks.baseline import median_ms
+from ink.formats.scene_json import scene_to_line
 from ink.reading import read_scenes
 from ink.scene import Scene, SceneObject
-from ink.writing import scene_to_line
 from tests.stack import Stack
 
 

@@ -24,9 +24,9 @@ from urllib.parse import urlencode
 import numpy as np
 import psutil
 
+from ink.formats.scene_json import scene_to_line
 from ink.reading import read_scenes
 from ink.scene import Scene
-from ink.writing import scene_to_line
 from sketchweb.launcher.services import SKETCHWEB
 from tests.stack import Stack
 

@@ -10,12 +10,11 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from ink import limits
+from ink.checks import check_count
 from ink.errors import InputError, TooLarge
-from ink.json_reading import read_json
-from ink.records import check_count
+from ink.formats.json_file import read_json
+from ink.formats.tables import OBJECTS, POINTS, SCENES, STROKES, read_tables
 from ink.scene import Scene
-from ink.table_reading import read_tables
-from ink.tables import OBJECTS, POINTS, SCENES, STROKES
 from ink.text import Allowance, read_lines
 
 SUFFIXES = (".jsonl", ".ndjson", ".json", ".svg", ".svgz")
@@ -142,7 +141,7 @@ def _read_text(name: str, short_name: str, lines: Iterator[str]) -> Found:
     if first.lstrip().startswith(("{", "[")):
         found = read_json(name, lines)
     elif first.lstrip().startswith("<"):
-        from ink.svg_reading import read_svg  # its library is slow to import
+        from ink.formats.svg import read_svg  # its library is slow to import
 
         found = iter([(name, read_svg(name, "".join(lines)))])
     else:

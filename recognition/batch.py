@@ -4,8 +4,8 @@ import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
 
+from ink.formats.csv_file import escape
 from ink.scene import Scene
-from ink.tables import escape
 from recognition.grouping import group_scene
 from recognition.recogniser import Ranking, Recogniser
 

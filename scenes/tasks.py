@@ -20,9 +20,9 @@ from celery.signals import task_prerun
 from django.db import Error, connection
 
 from ink.errors import InputError
+from ink.formats.scene_json import scene_to_line
 from ink.reading import read_upload
 from ink.scene import Scene
-from ink.writing import scene_to_line
 from recognition.batch import batches, rank_scenes
 from recognition.recogniser import Recogniser
 from scenes.live import broker, queries, snapshot, worker

@@ -13,11 +13,12 @@ import classifier.model
 import relations.graph
 from classifier.model import Model
 from ink.errors import InputError
+from ink.formats.json_file import scene_from_dict
+from ink.formats.scene_json import scene_to_dict
+from ink.formats.svg import scene_to_svg
 from ink.reading import read_scenes
-from ink.records import scene_from_dict
 from ink.scene import Scene
 from ink.vocabulary import known_only, read_vocabulary
-from ink.writing import scene_to_dict, scene_to_svg
 from recognition.batch import rank_scenes
 from recognition.recogniser import Ranking, Recogniser
 from relations.graph import Graph

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import sketchweb
-from ink.writing import scene_to_line
+from ink.formats.scene_json import scene_to_line
 from tests import shapes
 
 NAMES = ["house", "tree", "ladder"]

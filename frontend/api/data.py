@@ -12,7 +12,7 @@ from ninja.pagination import LimitOffsetPagination, paginate
 
 from frontend.api.schemas import Filters, InkScene, OwnScene, Problem, StudyScene, StudySummary, Text
 from ink import limits
-from ink.writing import scene_to_line
+from ink.formats.scene_json import scene_to_line
 from scenes import store
 from scenes.models import Scene
 from studies import submissions

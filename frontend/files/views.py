@@ -17,15 +17,18 @@ from ninja.throttling import UserRateThrottle
 
 import ink.scene
 from frontend.files.uploads import uploaded_scenes
-from ink import limits, writing
+from ink import limits
 from ink.errors import InputError, TooLarge
+from ink.formats.scene_json import scene_to_line
+from ink.formats.svg import scene_to_svg
+from ink.render import scene_to_png
 from scenes import store
 from scenes.models import Scene
 
 FORMATS: dict[str, tuple[str, Callable[[ink.scene.Scene], str | bytes]]] = {
-    "svg": ("image/svg+xml", writing.scene_to_svg),
-    "png": ("image/png", writing.scene_to_png),
-    "json": ("application/json", writing.scene_to_line),
+    "svg": ("image/svg+xml", scene_to_svg),
+    "png": ("image/png", scene_to_png),
+    "json": ("application/json", scene_to_line),
 }
 
 

@@ -9,8 +9,8 @@ from html import escape
 from itertools import groupby
 from pathlib import Path
 
-from ink.tables import escape as escape_cell
-from ink.writing import scene_to_svg
+from ink.formats.csv_file import escape as escape_cell
+from ink.formats.svg import scene_to_svg
 from recognition.evaluation import plots, tables
 from recognition.evaluation.experiments import INCREMENTAL, JOINT
 from recognition.evaluation.run import Evaluation

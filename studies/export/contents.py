@@ -8,9 +8,13 @@ from typing import Any
 
 from django.utils.text import slugify
 
-from ink import tables, writing
+from ink.formats import tables
+from ink.formats.quickdraw import quickdraw_lines
+from ink.formats.scene_json import scene_to_line
+from ink.formats.svg import scene_to_svg
+from ink.formats.tables import Column
+from ink.render import scene_to_png
 from ink.scene import Scene
-from ink.tables import Column
 from scenes.models import Label
 from studies.design.protocols import rules_of
 from studies.export import rows
@@ -23,8 +27,8 @@ Piece = tuple[str, bytes]
 """A file's name, and its next bytes. The pieces of different files come mixed."""
 
 PICTURES: dict[str, Callable[[Scene], bytes]] = {
-    "svg": lambda scene: writing.scene_to_svg(scene).encode(),
-    "png": writing.scene_to_png,
+    "svg": lambda scene: scene_to_svg(scene).encode(),
+    "png": scene_to_png,
 }
 CHECKSUMS = "SHA256SUMS"
 SCENE_TABLES = (rows.SCENES, rows.OBJECTS, rows.LABELS, tables.STROKES, tables.POINTS)
@@ -80,8 +84,8 @@ class Export:
             ):
                 files[table.name].append(table.encode(table_rows))
             files[tables.POINTS.name].append(points)
-            files["scenes.jsonl"].append(writing.scene_to_line(scene).encode())
-            files["quickdraw.ndjson"].append("".join(writing.quickdraw_lines(scene)).encode())
+            files["scenes.jsonl"].append(scene_to_line(scene).encode())
+            files["quickdraw.ndjson"].append("".join(quickdraw_lines(scene)).encode())
             yield from ((f"{kind}/{file_stem(entry.name)}.{kind}", PICTURES[kind](scene)) for kind in self.pictures)
         yield from ((name, b"".join(parts)) for name, parts in files.items())
 

@@ -15,7 +15,7 @@ from typing import Any
 from asgiref.sync import sync_to_async
 
 from ink.errors import InputError
-from ink.tables import POINTS
+from ink.formats.tables import POINTS
 from studies.export.contents import CHECKSUMS, PICTURES, Piece
 from studies.models import Study
 from studies.review.selection import Selection

@@ -2,7 +2,7 @@
 
 from django.db.models import Count, F, Q, QuerySet
 
-from ink.tables import Column, Table
+from ink.formats.tables import Column, Table
 from studies.models import Participant, Study
 from studies.participation.enrolment import RECRUITMENT_PARAMETERS
 

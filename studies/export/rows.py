@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ink import tables
-from ink.tables import Column, Table
+from ink.formats import tables
+from ink.formats.tables import Column, Table
 from scenes import points
 from scenes.models import Label
 from studies.review.quality import HURRIED_SECONDS_AN_OBJECT

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from ink.writing import scene_to_dict
+from ink.formats.scene_json import scene_to_dict
 from tests import shapes
 from tests.browser import drawing
 from tests.browser.drawing import drag, draw, labelled, manual, names, saved, stored, stored_labels, wait_for_ink

@@ -20,7 +20,7 @@ from classifier.training.recipe import Recipe
 from classifier.training.start import network_from, read_start
 from classifier.training.tuning import streamlined
 from ink.errors import InputError
-from ink.writing import scene_to_dict
+from ink.formats.scene_json import scene_to_dict
 from tests.classifier.files import hands, write_quickdraw
 from tests.shapes import house, scene, star, sun
 

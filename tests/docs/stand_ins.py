@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from ink.writing import quickdraw_lines, scene_to_line
+from ink.formats.quickdraw import quickdraw_lines
+from ink.formats.scene_json import scene_to_line
 from tests import shapes
 from tests.ink.samples import export
 from tests.relations.photos import box, coco, visual_genome

@@ -9,11 +9,11 @@ import numpy as np
 from hypothesis import settings
 from hypothesis import strategies as st
 
-from ink import tables
+from ink.formats import tables
+from ink.formats.scene_json import details, scene_to_dict, scene_to_line
 from ink.names import normalise
 from ink.reading import read_upload
 from ink.scene import Scene, SceneObject
-from ink.writing import details, scene_to_dict, scene_to_line
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
 

@@ -11,9 +11,11 @@ from hypothesis import strategies as st
 
 from ink import limits
 from ink.errors import InputError
+from ink.formats.scene_json import scene_to_dict, scene_to_line
+from ink.formats.svg import scene_to_svg
 from ink.names import normalise
 from ink.reading import read_upload
-from ink.writing import scene_to_dict, scene_to_line, scene_to_png, scene_to_svg
+from ink.render import scene_to_png
 from tests.ink.samples import CLEAN, KITCHEN, LINES, SCENES, export, read, scenes, seeded, zipped
 
 WRITERS = {"json": scene_to_line, "svg": scene_to_svg, "csv": lambda scene: zipped(export([scene]))}

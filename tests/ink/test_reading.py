@@ -6,8 +6,9 @@ import pytest
 
 from ink import limits
 from ink.errors import InputError
+from ink.formats.quickdraw import quickdraw_lines
+from ink.formats.scene_json import scene_to_line
 from ink.reading import read_scenes
-from ink.writing import quickdraw_lines, scene_to_line
 from tests.ink.samples import CLEAN, KITCHEN, LINES, STREET, read, zipped
 
 LINE = [[0, 1], [0, 1]]

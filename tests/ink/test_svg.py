@@ -6,8 +6,10 @@ import pytest
 from PIL import Image
 
 from ink.errors import InputError
+from ink.formats.scene_json import scene_to_dict
+from ink.formats.svg import scene_to_svg
+from ink.render import scene_to_png
 from ink.scene import Scene, SceneObject
-from ink.writing import scene_to_dict, scene_to_png, scene_to_svg
 from tests.ink.samples import KITCHEN, read, strokes
 
 A, B, C = (f'<path d="M{n} 0 L{n} 9"/>' for n in (1, 2, 3))

@@ -5,10 +5,11 @@ from datetime import datetime, timedelta, timezone
 import pandas as pd
 import pytest
 
-from ink import tables
 from ink.errors import InputError
+from ink.formats import tables
+from ink.formats.csv_file import escape, unescape
+from ink.formats.scene_json import scene_to_dict
 from ink.reading import read_scenes
-from ink.writing import scene_to_dict
 from tests.ink.samples import CLEAN, LINES, SCENES, export, read, resaved, zipped
 
 FILES = export(SCENES)
@@ -119,8 +120,8 @@ def test_a_missing_table_is_named():
 
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "\t1", "'quoted"])
 def test_text_that_looks_like_a_formula_is_escaped_reversibly(text):
-    assert tables.escape(text) == "'" + text
-    assert tables.unescape(tables.escape(text)) == text
+    assert escape(text) == "'" + text
+    assert unescape(escape(text)) == text
 
 
 def test_only_ids_that_a_spreadsheet_would_change_are_escaped():

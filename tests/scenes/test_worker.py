@@ -4,8 +4,8 @@ import pytest
 from django.contrib.postgres.functions import TransactionNow
 from django.db import transaction
 
+from ink.formats.scene_json import scene_to_dict
 from ink.scene import Scene as InkScene
-from ink.writing import scene_to_dict
 from scenes import assets, store
 from scenes.live import broker, predictions, snapshot, worker
 from scenes.models import Prediction, Scene

@@ -11,8 +11,8 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from classifier.model import SHIPPED
+from ink.formats.scene_json import scene_to_dict, scene_to_line
 from ink.scene import SceneObject
-from ink.writing import scene_to_dict, scene_to_line
 from relations.graph import Graph
 from scenes import assets
 from tests.ink.samples import export

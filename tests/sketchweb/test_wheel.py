@@ -3,7 +3,7 @@ import sys
 import zipfile
 from pathlib import Path
 
-from ink.writing import scene_to_line
+from ink.formats.scene_json import scene_to_line
 from tests import shapes
 from tests.sockets import Pen, Visitor
 from tests.stack import Stack

@@ -9,9 +9,9 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from ink.errors import InputError
+from ink.formats.scene_json import scene_to_line
 from ink.reading import read_scenes, read_upload
 from ink.scene import SceneObject
-from ink.writing import scene_to_line
 from scenes.live.worker import label_scenes
 from studies.design import protocols
 from studies.export import Export, as_zip, recruitment_csv, write_folder

@@ -3,9 +3,9 @@ from dataclasses import replace
 import pytest
 from django.core.management import CommandError, call_command
 
+from ink.formats.scene_json import scene_to_line
 from ink.reading import read_scenes
 from ink.scene import SceneObject
-from ink.writing import scene_to_line
 from scenes.models import Label, Scene
 from studies.export import Export, write_folder
 from studies.models import Study

@@ -8,9 +8,9 @@ from django.db.models import Q
 from django.http import QueryDict
 
 from ink import limits
+from ink.checks import check_label
 from ink.errors import InputError
 from ink.names import did_you_mean, parse_list
-from ink.records import check_label
 from scenes import assets
 from scenes.models import Asset
 from studies.design.protocols import RULES

@@ -11,8 +11,8 @@ from django.utils.http import content_disposition_header
 from frontend.studies.addresses import outside_address, qr_code
 from frontend.studies.common import READ, WRITE, cleaned, page_of, researcher, show, study_view
 from frontend.studies.researcher.forms import ParagraphsField
+from ink.formats.tables import Column, Table
 from ink.limits import LINKS_AT_ONCE, NAME_LENGTH
-from ink.tables import Column, Table
 from studies.design import protocols
 from studies.export.recruitment import recruitment_csv, with_scene_counts
 from studies.models import Participant, Study

@@ -12,10 +12,10 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from frontend.studies.common import WRITE, cleaned, page_of, researcher, show, study_view
 from frontend.studies.researcher import pictures
 from frontend.studies.researcher.filters import Filter
+from ink.checks import check_label
 from ink.errors import InputError
 from ink.limits import NAME_LENGTH
 from ink.names import did_you_mean
-from ink.records import check_label
 from studies import dashboard
 from studies.models import Decision, Entry, Study
 from studies.review import averages, decisions, quality

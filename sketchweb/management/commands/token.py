@@ -21,7 +21,7 @@ class Command(base.Command):
 
     def handle(self, *args: Any, user: str, name: str, **options: Any) -> None:
         from frontend.system import owner
-        from ink.records import check_text
+        from ink.checks import check_text
 
         holder = owner() if user == "owner" else User.objects.filter(username=user).first()
         if holder is None or not holder.is_active:

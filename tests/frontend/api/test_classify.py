@@ -7,8 +7,10 @@ from urllib.request import ProxyHandler, Request, build_opener
 import pytest
 
 from ink import limits
+from ink.formats.quickdraw import quickdraw_lines
+from ink.formats.scene_json import scene_to_line
+from ink.formats.svg import scene_to_svg
 from ink.scene import Scene
-from ink.writing import quickdraw_lines, scene_to_line, scene_to_svg
 from tests import shapes
 from tests.ink.samples import export, zipped
 

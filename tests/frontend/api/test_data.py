@@ -5,7 +5,7 @@ import pytest
 from asgiref.sync import async_to_sync
 
 from ink import limits
-from ink.writing import scene_to_dict
+from ink.formats.scene_json import scene_to_dict
 from tests.ink.samples import read
 
 CALLERS = ("owner", "member", "other", "participant", "stranger")

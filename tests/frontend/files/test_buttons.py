@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
-from ink.writing import scene_to_dict, scene_to_svg
+from ink.formats.scene_json import scene_to_dict
+from ink.formats.svg import scene_to_svg
 from tests import shapes
 from tests.ink.samples import read
 

@@ -6,7 +6,7 @@ from django.test import Client
 from django.urls import reverse
 
 from ink import limits
-from ink.writing import scene_to_line
+from ink.formats.scene_json import scene_to_line
 from scenes import access
 from scenes.models import Scene, Stroke
 from tests.ink.samples import CLEAN, KITCHEN, LINES, SCENES, STREET, export, read, zipped

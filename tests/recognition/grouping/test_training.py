@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from classifier.model import Model
 from ink.errors import InputError
+from ink.formats.scene_json import scene_to_dict
 from ink.reading import read_scenes
-from ink.writing import scene_to_dict
 from recognition.grouping import group_strokes, segmentation, training
 from recognition.grouping.practice import Practice, go_back
 from recognition.grouping.runtime import SHIPPED, Runtime, runtime

@@ -9,8 +9,8 @@ from xml.parsers import expat
 from svgelements import SVG
 
 from ink import limits
+from ink.checks import check_count
 from ink.errors import InputError
-from ink.records import check_count
 
 LIBRARY_FAULTS = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
 """What `svgelements` raises on attributes that make no sense."""

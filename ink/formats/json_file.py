@@ -1,4 +1,4 @@
-"""Finds the records in JSON text: one a line, a list of them, or spread over several lines."""
+"""Finds the records in JSON text (one a line, in a list, or over several lines) and passes each to its format."""
 
 import json
 import re
@@ -6,12 +6,21 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
+import msgspec
+
 from ink import limits
 from ink.errors import InputError
-from ink.records import scene_from_dict, scene_from_json
+from ink.formats import quickdraw, scene_json
 from ink.scene import Scene
 
+_decoder = msgspec.json.Decoder(quickdraw.QuickDrawRecord, strict=False)
 _BLANKS = re.compile(r"\s*")
+_CAUSES = {
+    r"Expected `float` [<>]= -?1|Number out of range": "not a finite number within the limits",
+    r"Expected `float`, got": "not a number",
+    r"Expected `float` >= 0": "not a finite number of 0 or more",
+    r"Expected `array` of (at \w+ )?length": "a stroke is [[x, ...], [y, ...]], with an optional third list of times",
+}
 
 
 def read_json(name: str, lines: Iterable[str]) -> Iterator[tuple[str, Scene]]:
@@ -33,6 +42,32 @@ def read_json(name: str, lines: Iterable[str]) -> Iterator[tuple[str, Scene]]:
             yield place, scene_from_json(line.rstrip())
         except (ValueError, RecursionError) as error:
             raise _located(place, error) from None
+
+
+def scene_from_json(text: str) -> Scene:
+    """Raises `json.JSONDecodeError` for what is not JSON. A record with no id gives a scene with an empty one."""
+    try:
+        return _scene(_decoder.decode(text))
+    except msgspec.DecodeError:
+        # The standard parser also takes NaN, and so gets far enough for the field to be named.
+        return scene_from_dict(json.loads(text))
+
+
+def scene_from_dict(data: Any) -> Scene:
+    try:
+        return _scene(msgspec.convert(data, quickdraw.QuickDrawRecord, strict=False))
+    except msgspec.ValidationError as error:
+        cause, _, field = str(error).partition(" - at `$")
+        cause = next((plain for pattern, plain in _CAUSES.items() if re.match(pattern, cause)), cause)
+        raise InputError(f"{field.strip('.`') or 'scene'}: {cause}") from None
+    except UnicodeError:
+        raise InputError("scene: holds text that is not valid Unicode") from None
+
+
+def _scene(record: quickdraw.QuickDrawRecord) -> Scene:
+    if record.objects is None and record.drawing is not None:
+        return quickdraw.scene_from_record(record)
+    return scene_json.scene_from_record(record)
 
 
 def _opens_document(name: str, line: str) -> bool:

@@ -6,12 +6,21 @@ from collections.abc import Collection, Iterator
 from itertools import islice
 
 from ink import limits
+from ink.checks import check_text
 from ink.errors import InputError
-from ink.records import check_text
-from ink.tables import unescape
 
+_FORMULA = re.compile(r"['\t\r\n]|\s*[=+\-@＝＋－＠]")
 _EITHER_WAY = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 _IN_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}([\s'’.,])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
+
+
+def escape(text: str) -> str:
+    """Puts an apostrophe before text that a spreadsheet would run, or that starts with one itself."""
+    return "'" + text if _FORMULA.match(text) else text
+
+
+def unescape(text: str) -> str:
+    return text.removeprefix("'")
 
 
 class Sheet:

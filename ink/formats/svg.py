@@ -1,20 +1,31 @@
-"""An SVG as a scene: sibling groups are objects, and shapes outside them are loose strokes."""
+"""A scene as SVG: sibling groups are objects, and shapes outside them are loose strokes.
+
+What we write keeps times and drawing order in `data-` attributes, and reads back as the same scene.
+"""
 
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import cycle
 from typing import Any
+from xml.sax.saxutils import escape, quoteattr
 
 import numpy as np
 from svgelements import SVG, Arc, Close, Group, Linear, Move, Path, PathSegment, Rect, Shape, Use
 
 from ink import limits
+from ink.checks import check_count, check_label, check_size
 from ink.errors import InputError
-from ink.records import check_count, check_label, check_size, scene_from_dict
+from ink.formats.json_file import scene_from_dict
+from ink.formats.scene_json import details, json_line, stroke_to_lists
+from ink.formats.svg_document import LIBRARY_FAULTS, NUMBER, parse
+from ink.render import page_frame
 from ink.scene import Box, Scene, SceneObject, Stroke
-from ink.svg_document import LIBRARY_FAULTS, NUMBER, parse
+
+INK = "#1f2430"
+COLOURS = ("#1d4ed8", "#b91c1c", "#047857", "#7e22ce", "#b45309", "#0e7490", "#be185d", "#4d7c0f")
 
 FLATNESS = 1 / 2000
 """How far a curve's chords may stray from it, as a share of its shape's size."""
@@ -207,3 +218,41 @@ def _points(segment: PathSegment, tolerance: float) -> list[tuple[float, float]]
         steps = math.ceil(math.sqrt(0.75 * bend / tolerance))  # bounds the error of a cubic's chords
     between = np.asarray(segment.npoint(np.arange(1, steps) / steps)).tolist() if steps > 1 else []
     return [*map(tuple, between), end]
+
+
+def scene_to_svg(scene: Scene, captions: Sequence[str] | None = None) -> str:
+    """An SVG with a group for each object. With `captions`, one an object, they are coloured and captioned."""
+    frame, pen = page_frame(scene)
+    width, height = frame.right - frame.left, frame.bottom - frame.top
+    scale = 800 / max(width, height)
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width * scale:.0f}" height="{height * scale:.0f}" '
+        f'viewBox="{frame.left} {frame.top} {width} {height}" fill="none" stroke="{INK}" stroke-width="{pen:.4g}" '
+        f'stroke-linecap="round" stroke-linejoin="round" data-scene={quoteattr(json_line(details(scene)).strip())}>'
+    ]
+    if captions is not None:
+        parts.append(
+            f'<rect x="{frame.left}" y="{frame.top}" width="{width}" height="{height}" fill="white" stroke="none" '
+            'data-background=""/>'
+        )
+    for drawn, numbers, colour in zip(scene.objects, scene.stroke_numbers(), cycle(COLOURS), strict=False):
+        parts.append(f"<g data-label={quoteattr(drawn.label or '')}" + (f' stroke="{colour}">' if captions else ">"))
+        parts.extend(map(_path, drawn.strokes, numbers))
+        parts.append("</g>")
+    parts.extend(map(_path, scene.loose))
+    for drawn, caption, colour in zip(scene.objects, captions or (), cycle(COLOURS), strict=False):
+        on_left = drawn.box.left < frame.left + 0.65 * width
+        parts.append(
+            f'<text x="{drawn.box.left if on_left else drawn.box.right}" y="{drawn.box.top - 3 * pen}" '
+            f'text-anchor="{"start" if on_left else "end"}" font-family="sans-serif" font-size="{7 * pen:.4g}" '
+            f'fill="{colour}" stroke="white" stroke-width="{2 * pen:.4g}" paint-order="stroke">{escape(caption)}</text>'
+        )
+    return "\n".join([*parts, "</svg>\n"])
+
+
+def _path(stroke: Stroke, number: int | None = None) -> str:
+    x, y, *times = stroke_to_lists(stroke)
+    points = " L".join(f"{a} {b}" for a, b in zip(x, y, strict=True))
+    extra = "" if number is None else f' data-number="{number}"'
+    extra += f' data-times="{" ".join(map(str, times[0]))}"' if times else ""
+    return f'<path d="M{points}{"Z" if len(x) == 1 else ""}"{extra}/>'

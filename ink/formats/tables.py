@@ -1,0 +1,309 @@
+"""The CSV export: its tables, how they are written, and how they are read back.
+
+A file is `table.header()` followed by any number of `table.encode(rows)`, so several can be filled in one pass.
+`table.extended(...)` adds columns, which the reader ignores. The order of rows and columns does not matter to it.
+"""
+
+import csv
+import io
+import json
+import math
+import re
+from array import array
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC
+from typing import Any, Literal, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ink import limits
+from ink.checks import check_count, check_label, check_size
+from ink.errors import InputError
+from ink.formats.csv_file import Sheet, escape, unescape
+from ink.formats.scene_json import plain
+from ink.scene import Scene, SceneObject, Stroke
+
+FORMAT = "sketchweb-export"
+VERSION = 1
+MANIFEST = "manifest.json"
+FLAGS = {"": None, "1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
+STATES = ("drawn", "erased", "undone")
+
+# What a spreadsheet would save as another number or a date: 007, 1e5, 3-4, or twelve digits and more.
+_FRAGILE = re.compile(r"(?!(0|[1-9]\d{0,10})$)\d[\d.,:/eE+-]{0,24}$")
+
+
+class Column(NamedTuple):
+    name: str
+    type: Literal["id", "text", "integer", "number", "flag", "time"]
+    """A flag is written as 1 or 0, which no spreadsheet translates; a time as ISO 8601 in UTC."""
+    description: str
+
+
+def _cell(column: Column, value: Any) -> Any:
+    if value is None:
+        return ""
+    match column.type:
+        case "id" if _FRAGILE.match(str(value)):
+            return f"'{value}"
+        case "id" | "text":
+            return escape(str(value))
+        case "number":
+            return "" if math.isnan(value) else plain(value)
+        case "time":
+            return value.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        case _:
+            return int(value)
+
+
+def _encode(rows: Iterable[Iterable[Any]]) -> bytes:
+    output = io.StringIO()
+    csv.writer(output).writerows(rows)
+    return output.getvalue().encode()
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    columns: tuple[Column, ...]
+
+    def extended(self, *columns: Column) -> Self:
+        return replace(self, columns=self.columns + columns)
+
+    def header(self) -> bytes:
+        """Starts with a byte-order mark, without which Excel garbles accents."""
+        return "\ufeff".encode() + _encode([[escape(column.name) for column in self.columns]])
+
+    def encode(self, rows: Iterable[Mapping[str, Any]]) -> bytes:
+        """Rows by column name. A value that is missing, None or NaN gives an empty cell."""
+        return _encode([_cell(column, row.get(column.name)) for column in self.columns] for row in rows)
+
+
+_SCENE_ID = Column("scene_id", "id", "The scene. Joins the tables")
+_PARTICIPANT = Column("participant", "id", "The participant's public pseudonym")
+_STROKE = Column("stroke", "integer", "The stroke's place in the scene's drawing order, from 1")
+
+PARTICIPANTS = Table(
+    "participants.csv", (_PARTICIPANT, Column("scenes", "integer", "How many of their scenes are in this export"))
+)
+SCENES = Table(
+    "scenes.csv",
+    (
+        _SCENE_ID,
+        _PARTICIPANT,
+        Column("scene_type", "text", "The group that the scene was drawn for"),
+        Column("split", "text", "validation or test: a third of each participant's scenes in a group is validation"),
+        Column("participant_split", "text", "validation or test, with all of a participant's scenes on one side"),
+        Column("labels_shown", "flag", "1 if the model's guesses were shown while drawing, 0 if not, empty if unknown"),
+        Column("width", "number", "The canvas's width in the scene's own units. Ink may lie outside it"),
+        Column("height", "number", "The canvas's height"),
+    ),
+)
+OBJECTS = Table(
+    "objects.csv",
+    (
+        _SCENE_ID,
+        Column("object", "integer", "The object's place in the scene's drawing order, from 1"),
+        Column("label", "text", "The label after review. This is the one that is read back, so correct it here"),
+        Column("participant_label", "text", "The label that the participant chose"),
+        Column("left", "number", "The least x of the object's ink"),
+        Column("top", "number", "The least y. The y axis points down"),
+        Column("right", "number", "The greatest x"),
+        Column("bottom", "number", "The greatest y"),
+        Column("model_label", "text", "The model's best guess when the label was chosen"),
+        Column("model_probability", "number", "The probability that the model gave its best guess"),
+    ),
+)
+STROKES = Table(
+    "strokes.csv",
+    (
+        _SCENE_ID,
+        _STROKE,
+        Column("object", "integer", "The object that it is part of; empty if none"),
+        Column("state", "text", "drawn, erased or undone. Only drawn strokes are part of the finished scene"),
+        Column("points", "integer", "How many rows it has in points.csv"),
+        Column("start_ms", "number", "When it began, in milliseconds since the scene was opened"),
+        Column("end_ms", "number", "When it ended"),
+        Column("pointer", "text", "mouse, touch or pen; empty if unknown"),
+        Column("dx", "number", "How far it was moved along x after it was drawn. Its points include this"),
+        Column("dy", "number", "The same along y"),
+    ),
+)
+POINTS = Table(
+    "points.csv",
+    (
+        _SCENE_ID,
+        _STROKE,
+        Column("point", "integer", "The point's place in its stroke, from 1"),
+        Column("x", "number", "Its final position, in the scene's own units"),
+        Column("y", "number", "The y axis points down"),
+        Column("t_ms", "number", "Milliseconds since the scene was opened; empty if unknown"),
+        Column("pressure", "number", "From 0 to 1; empty if unknown"),
+    ),
+)
+DICTIONARY = Table(
+    "dictionary.csv", tuple(Column(name, "text", "") for name in ("file", "column", "type", "description"))
+)
+
+
+def encode_points(scene_id: str, stroke: int, points: NDArray[np.float64]) -> bytes:
+    """A stroke's rows of `POINTS`, from columns x, y and optionally time and pressure, with NaN where unknown."""
+    start = _encode([[_cell(_SCENE_ID, scene_id), stroke]]).decode().removesuffix("\r\n")
+    padding = "," * (4 - points.shape[1])
+    cells = (",".join(["" if v != v else repr(v).removesuffix(".0") for v in row]) for row in points.tolist())
+    return "".join([f"{start},{number},{row}{padding}\r\n" for number, row in enumerate(cells, 1)]).encode()
+
+
+def dictionary(tables: Sequence[Table]) -> bytes:
+    """The whole of dictionary.csv."""
+    rows = (
+        {"file": table.name, "column": column.name, "type": column.type, "description": column.description}
+        for table in tables
+        for column in table.columns
+    )
+    return DICTIONARY.header() + DICTIONARY.encode(rows)
+
+
+def manifest(**fields: Any) -> bytes:
+    """The whole of manifest.json: the format and its version, then the given fields."""
+    return (json.dumps({"format": FORMAT, "version": VERSION, **fields}, indent=2, ensure_ascii=False) + "\n").encode()
+
+
+@dataclass
+class _StrokeRow:
+    place: str
+    object: float | None
+    drawn: bool
+    expected: float | None
+    values: array = field(default_factory=lambda: array("d"))
+    """Point number, x, y and time, one point after another."""
+
+    def stroke(self) -> Stroke:
+        rows = np.frombuffer(self.values).reshape(-1, 4)
+        if not len(rows) or self.expected not in (None, len(rows)):
+            raise InputError(
+                f"{self.place}, points: {POINTS.name} has {len(rows)} rows for this stroke. "
+                "Was it cut off? (Excel keeps only 1,048,576 rows.)"
+            )
+        check_count(len(rows), limits.POINTS_PER_STROKE, "points", f"{self.place}, points")
+        numbers, order = np.unique(rows[:, 0], return_index=True)
+        if len(numbers) < len(rows):
+            raise InputError(f"{self.place}, points: {POINTS.name} repeats a point of this stroke")
+        return rows[order, 1 : 3 if np.isnan(rows[:, 3]).any() else 4]
+
+
+@dataclass
+class _SceneRows:
+    place: str
+    details: Scene
+    objects: dict[float, tuple[str, str | None]] = field(default_factory=dict)
+    """The place and the label of each."""
+    strokes: dict[float, _StrokeRow] = field(default_factory=dict)
+
+    def scene(self) -> Scene:
+        rows = [row for _, row in sorted(self.strokes.items()) if row.drawn]
+        if not rows and not self.objects:
+            raise InputError(f'{self.place}, scene_id: "{self.details.scene_id}" has no ink in {STROKES.name}')
+        strokes = [row.stroke() for row in rows]
+        members: dict[float | None, list[int]] = {}
+        for number, row in enumerate(rows):
+            members.setdefault(row.object, []).append(number)
+        objects = []
+        for key, (place, label) in sorted(self.objects.items()):
+            if key not in members:
+                raise InputError(f"{place}, object: the object has no ink in {STROKES.name}")
+            objects.append(SceneObject(tuple(strokes[number] for number in members[key]), label, tuple(members[key])))
+        loose = tuple(strokes[number] for number in members.get(None, ()))
+        return check_size(replace(self.details, objects=tuple(objects), loose=loose), f"{self.place}, scene")
+
+
+def read_tables(
+    folder: str, names: Collection[str], lines: Callable[[str], Iterator[str]]
+) -> Iterator[tuple[str, Scene]]:
+    """The scenes of the export whose files are `names`, each with its place in scenes.csv."""
+
+    def sheet(name: str, *required: str) -> Sheet:
+        if name not in names:
+            raise InputError(f"{folder}: the export has no {name}")
+        return Sheet(f"{folder}/{name}", lines(name), ("scene_id", *required))
+
+    if MANIFEST in names:
+        _check_version(f"{folder}/{MANIFEST}", "".join(lines(MANIFEST)))
+    scenes = _read_scene_rows(sheet(SCENES.name))
+    _add_objects(scenes, sheet(OBJECTS.name, "object", "label"))
+    _add_strokes(scenes, sheet(STROKES.name, "stroke", "object", "state"))
+    _add_points(scenes, sheet(POINTS.name, "stroke", "point", "x", "y"))
+    for scene_id in list(scenes):
+        rows = scenes.pop(scene_id)
+        yield rows.place, rows.scene()
+
+
+def _check_version(name: str, text: str) -> None:
+    try:
+        newer = json.loads(text)["version"] > VERSION
+    except (ValueError, LookupError, TypeError, RecursionError):
+        raise InputError(f"{name}, version: missing. The file is cut off, or is not an export's manifest") from None
+    if newer:
+        raise InputError(f"{name}, version: the export is from a newer Sketchweb. Upgrade to read it")
+
+
+def _read_scene_rows(sheet: Sheet) -> dict[str, _SceneRows]:
+    scenes: dict[str, _SceneRows] = {}
+    for _ in sheet:
+        scene_id = sheet.text("scene_id")
+        if not scene_id:
+            raise sheet.fault("scene_id", "empty")
+        if scene_id in scenes:
+            raise sheet.fault("scene_id", f'"{scene_id}" is repeated from {scenes[scene_id].place}')
+        details = Scene(
+            scene_id,
+            participant=sheet.text("participant"),
+            scene_type=sheet.text("scene_type"),
+            width=abs(sheet.optional("width") or 0) or None,
+            height=abs(sheet.optional("height") or 0) or None,
+            split=sheet.text("split").lower(),
+            participant_split=sheet.text("participant_split").lower(),
+            labels_shown=None if sheet.cell("labels_shown") == "NA" else FLAGS[sheet.choice("labels_shown", FLAGS)],
+        )
+        scenes[scene_id] = _SceneRows(sheet.place, details)
+    return scenes
+
+
+def _scene_of(scenes: dict[str, _SceneRows], sheet: Sheet) -> _SceneRows:
+    scene_id = unescape(sheet.cell("scene_id"))
+    if scene_id not in scenes:
+        raise sheet.fault("scene_id", f'"{sheet.text("scene_id")}" is not in {SCENES.name}')
+    return scenes[scene_id]
+
+
+def _add_objects(scenes: dict[str, _SceneRows], sheet: Sheet) -> None:
+    for _ in sheet:
+        objects, key = _scene_of(scenes, sheet).objects, sheet.number("object")
+        if key in objects:
+            raise sheet.fault("object", f"{key:g} is repeated from {objects[key][0]}")
+        objects[key] = sheet.place, check_label(unescape(sheet.cell("label")), f"{sheet.place}, label")
+
+
+def _add_strokes(scenes: dict[str, _SceneRows], sheet: Sheet) -> None:
+    for _ in sheet:
+        scene, key = _scene_of(scenes, sheet), sheet.number("stroke")
+        if key in scene.strokes:
+            raise sheet.fault("stroke", f"{key:g} is repeated from {scene.strokes[key].place}")
+        drawn = sheet.choice("state", STATES) == "drawn"
+        row = _StrokeRow(sheet.place, sheet.optional("object"), drawn, sheet.optional("points"))
+        if drawn and row.object is not None and row.object not in scene.objects:
+            raise sheet.fault("object", f"{row.object:g} is not in {OBJECTS.name}")
+        scene.strokes[key] = row
+
+
+def _add_points(scenes: dict[str, _SceneRows], sheet: Sheet) -> None:
+    for _ in sheet:
+        row = _scene_of(scenes, sheet).strokes.get(sheet.number("stroke"))
+        if row is None:
+            raise sheet.fault("stroke", f"{sheet.cell('stroke')} is not in {STROKES.name}")
+        time = sheet.optional("t_ms", limits.TIME)
+        row.values.extend(
+            (sheet.number("point"), sheet.number("x"), sheet.number("y"), math.nan if time is None else time)
+        )
