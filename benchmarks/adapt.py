@@ -32,11 +32,11 @@ class Check:
     """Labelled objects with their features, which hold for any model with the same body."""
 
     def __init__(self, model: Model, objects: Sequence[SceneObject]) -> None:
-        self.features = model.run([drawn.strokes for drawn in objects])[1]
+        self.features = model.logits_and_features([drawn.strokes for drawn in objects])[1]
         self.labels = np.array([drawn.label for drawn in objects])
 
     def accuracy(self, weights: Weights) -> float:
-        head = weights.part("head.")
+        head = weights.with_prefix("head.")
         best = (self.features @ head["weight"].T + head["bias"]).argmax(1)
         return 100 * float(np.mean(np.array(weights.card.categories)[best] == self.labels))
 

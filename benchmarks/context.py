@@ -22,7 +22,7 @@ from ink.reading import read_scenes
 from ink.scene import Box, Scene, SceneObject
 from ink.vocabulary import PAPER
 from recognition.recogniser import Recogniser
-from relations.context import Context
+from relations.context import ContextScorer
 from relations.graph import Graph
 
 
@@ -53,21 +53,21 @@ def costs(scenes: Sequence[Scene], model: Model, graph: Graph) -> None:
         shift = next(shifts)  # so that the model has not seen this ink
         default.rank([[*context, SceneObject(tuple(stroke + shift for stroke in last.strokes))]])
 
-    views = cycle(default.views([[*objects[:-1], SceneObject(objects[-1].strokes)] for objects in usual]))
+    batch = cycle(default.to_arrays([[*objects[:-1], SceneObject(objects[-1].strokes)] for objects in usual]))
     row("One object: rasterise, network, context", one_new_object)
-    row("  its context alone", lambda: default.rank_view(next(views), 5))
+    row("  its context alone", lambda: default.rank_arrays(next(batch), 5))
     for recogniser, runs in ((default, 20), (paper, 1)):
         for size in (10, 100, 1000):
             work = partial(recogniser.rank, [mural(scenes, size)])
             row(f"Co-classification after the network: {recogniser.method}, {size} objects", work, runs)
     row("A recogniser for another vocabulary", lambda: Recogniser(model, graph, vocabulary=PAPER))
-    row("The tables for another model or graph", lambda: Context(graph, model.categories), 5)
+    row("The tables for another model or graph", lambda: ContextScorer(graph, model.categories), 5)
 
 
 def moved_into(drawn: SceneObject, box: Box) -> SceneObject:
-    own, place = np.reshape(drawn.box, (2, 2)), np.reshape(box, (2, 2))
-    scale = np.ptp(place, axis=0).max() / max(np.ptp(own, axis=0).max(), 1)
-    return SceneObject(tuple((stroke[:, :2] - own.mean(0)) * scale + place.mean(0) for stroke in drawn.strokes))
+    own, target = np.reshape(drawn.box, (2, 2)), np.reshape(box, (2, 2))
+    scale = np.ptp(target, axis=0).max() / max(np.ptp(own, axis=0).max(), 1)
+    return SceneObject(tuple((stroke[:, :2] - own.mean(0)) * scale + target.mean(0) for stroke in drawn.strokes))
 
 
 def strangers(scenes: Sequence[Scene], path: Path, model: Model, graph: Graph) -> None:

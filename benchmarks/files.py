@@ -29,8 +29,8 @@ def scribbles(count: int, objects: int, points: int) -> list[Scene]:
     random = np.random.default_rng([count, objects, points])
     along = np.linspace(0, 1, points)[:, None]
 
-    def stroke(place: np.ndarray) -> np.ndarray:
-        curve = place + 40 * np.sin(along * random.uniform(1, 6, 2) + random.uniform(0, 6, 2))
+    def stroke(centre: np.ndarray) -> np.ndarray:
+        curve = centre + 40 * np.sin(along * random.uniform(1, 6, 2) + random.uniform(0, 6, 2))
         return np.column_stack([curve.round(2), (along * 1000).round()])
 
     def drawn(index: int) -> SceneObject:

@@ -18,8 +18,8 @@ from ink.reading import read_scenes
 from ink.scene import Box, Scene, SceneObject, Stroke
 from ink.vocabulary import PAPER
 from recognition.grouping import group_strokes
-from recognition.grouping.practice import go_back
-from recognition.grouping.scoring import overlaps, score_grouping, take_apart
+from recognition.grouping.scoring import best_ious, score_grouping, ungroup
+from recognition.grouping.synthetic import delay_strokes
 from recognition.recogniser import Recogniser
 from relations.graph import Graph
 
@@ -37,7 +37,7 @@ def answers(strokes: Sequence[Stroke], model: Model) -> Iterator[Groups]:
 
 
 def accuracy(cases: Sequence[Case], found: Sequence[Groups]) -> str:
-    ious = [overlaps(truth, groups) for (_, truth), groups in zip(cases, found, strict=True)]
+    ious = [best_ious(truth, groups) for (_, truth), groups in zip(cases, found, strict=True)]
     return f"exact {fmean(fmean(iou == 1 for iou in s) for s in ious):.3f}, stroke IoU {fmean(map(fmean, ious)):.3f}"
 
 
@@ -65,13 +65,13 @@ def going_back(cases: Sequence[Case], model: Model) -> str:
     random, made, found, returned = Random(0), [], [], []
     for strokes, truth in cases:
         flat = [index for own in truth for index in own]
-        order = [flat[place] for place in go_back(list(map(len, truth)), random)]
+        order = [flat[position] for position in delay_strokes(list(map(len, truth)), random)]
         if order == flat:
             continue
         made.append(([strokes[i] for i in order], [sorted(map(order.index, own)) for own in truth]))
         found.append(list(answers(made[-1][0], model))[-1])
         own = next(own for own in made[-1][1] if own[-1] - own[0] >= len(own))  # the first with a gap
-        late = [index for place, index in enumerate(own) if index != own[0] + place]
+        late = [index for position, index in enumerate(own) if index != own[0] + position]
         [group] = [group for group in found[-1] if own[0] in group]
         returned += [index in group for index in late]
     return f"{fmean(returned):.1%} of {len(returned)} late strokes rejoin their object; {accuracy(made, found)}"
@@ -92,7 +92,7 @@ def mural(scenes: Sequence[Scene], strokes: int) -> list[SceneObject]:
     """The scenes side by side in rows of ten, until there are enough strokes."""
     objects: list[SceneObject] = []
     for number, scene in enumerate(cycle(scenes)):
-        left, top, right, bottom = Box.around(take_apart(scene)[0])
+        left, top, right, bottom = Box.around(ungroup(scene)[0])
         side, corner = max(right - left, bottom - top) or 1, (number % 10 * 1.2, number // 10 * 1.2)
         objects += [
             SceneObject(tuple((stroke[:, :2] - (left, top)) / side + corner for stroke in drawn.strokes))
@@ -108,7 +108,7 @@ def cost(scenes: Sequence[Scene], graph: Graph, size: int, grouping: bool) -> fl
     recogniser = Recogniser(Model.load(threads=1), graph)
     spent: list[float] = []
     for scene in [Scene("mural", tuple(mural(scenes, size + TIMED_STROKES)))] if size else scenes:
-        strokes, truth = take_apart(scene)
+        strokes, truth = ungroup(scene)
         groups = group_strokes(strokes[:size], recogniser.model) if grouping else []
         for count in range(max(size, 1), len(strokes) + 1):
             marked = [drawn for own in truth if (drawn := [index for index in own if index < count])]
@@ -129,7 +129,7 @@ def main() -> None:
     scenes = [scene for scene in read_scenes(options.scenes) if scene.objects]
     model, graph = Model.load(threads=1), Graph.load()
     if not options.cost:
-        cases = [take_apart(scene) for scene in scenes]
+        cases = [ungroup(scene) for scene in scenes]
         print("Whole scenes:", score_grouping(scenes, Recogniser(model, graph, vocabulary=PAPER)))
         histories = [list(answers(strokes, model)) for strokes, _ in cases]
         print("Stroke by stroke:", accuracy(cases, [history[-1] for history in histories]))

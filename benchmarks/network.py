@@ -16,7 +16,7 @@ import numpy as np
 
 from benchmarks.baseline import measure_baseline, median_ms
 from classifier.model import SHIPPED, Drawing, Model
-from classifier.raster import SPAN, outline, paint, simplify
+from classifier.raster import SPAN, rasterise, simplify, to_segments
 from classifier.runtimes import OnnxRuntime
 from ink.reading import read_scenes
 from ink.scene import Stroke
@@ -24,8 +24,8 @@ from ink.vocabulary import read_vocabulary
 
 
 def denser(stroke: Stroke, times: int) -> Stroke:
-    places = np.arange((len(stroke) - 1) * times + 1) / times
-    return np.column_stack([np.interp(places, np.arange(len(stroke)), column) for column in stroke.T])
+    positions = np.arange((len(stroke) - 1) * times + 1) / times
+    return np.column_stack([np.interp(positions, np.arange(len(stroke)), column) for column in stroke.T])
 
 
 def as_quick_draw_simplifies(drawing: Drawing) -> Drawing:
@@ -42,7 +42,7 @@ VARIANTS: dict[str, Callable[[Drawing], Drawing]] = {
 
 
 def accuracy(model: Model, drawings: Sequence[Drawing], labels: Sequence[str], names: Sequence[str]) -> None:
-    logits = model.run(drawings)[0][:, [model.categories.index(name) for name in names]]
+    logits = model.logits_and_features(drawings)[0][:, [model.categories.index(name) for name in names]]
     hits = np.array(names)[np.argsort(-logits)[:, :5]] == np.array(labels)[:, None]
     by_category = {name: hits[np.array(labels) == name, 0].mean() for name in sorted(set(labels))}
     worst = ", ".join(
@@ -52,9 +52,9 @@ def accuracy(model: Model, drawings: Sequence[Drawing], labels: Sequence[str], n
 
 
 def invariance(model: Model, drawings: Sequence[Drawing]) -> None:
-    best = model.run(drawings)[0].argmax(1)
+    best = model.logits_and_features(drawings)[0].argmax(1)
     for name, change in VARIANTS.items():
-        same = model.run([change(drawing) for drawing in drawings])[0].argmax(1) == best
+        same = model.logits_and_features([change(drawing) for drawing in drawings])[0].argmax(1) == best
         print(f"  {name:<32} same top-1 on {same.mean():.1%} of {len(same)}")
 
 
@@ -62,27 +62,31 @@ def cost(path: Path, drawings: Sequence[Drawing]) -> None:
     g, single, model = measure_baseline().eager_ms, Model.load(path, threads=1), Model.load(path)
     size, turns = model.weights.card.size, cycle(drawings)
 
-    def rasterise(drawing: Drawing) -> None:
-        paint([outline(drawing)], size)
+    def to_image(drawing: Drawing) -> None:
+        rasterise([to_segments(drawing)], size)
 
     print(f"  G {g:.1f} ms; the network runs on {model.device}")
-    works = {"rasterise": lambda: rasterise(next(turns)), "rasterise and network": lambda: single.run([next(turns)])}
+    works = {
+        "rasterise": lambda: to_image(next(turns)),
+        "rasterise and network": lambda: single.logits_and_features([next(turns)]),
+    }
     for name, work in works.items():
         ms = median_ms(work, 300)
         print(f"  one object, {name:<24}{ms:7.2f} ms {ms / g:6.3f} G")
     for strokes in (5, 50):
         scribble = list(np.random.default_rng(0).random((strokes, 20_000, 2)))
-        print(f"  rasterise {strokes * 20_000:>9,} random points {median_ms(partial(rasterise, scribble), 1):7.0f} ms")
+        print(f"  rasterise {strokes * 20_000:>9,} random points {median_ms(partial(to_image, scribble), 1):7.0f} ms")
 
     many = list(islice(cycle(drawings), 50_000 if model.device == "cuda" else 2000))
-    model.run(many[:1024])
+    model.logits_and_features(many[:1024])
     start = time.perf_counter()
-    best = model.run(many)[0].argmax(1)
+    best = model.logits_and_features(many)[0].argmax(1)
     print(f"  in batches, on all cores or the GPU: {len(many) / (time.perf_counter() - start):,.0f} objects a second")
     if model.device == "cuda":
         single.runtime = OnnxRuntime(model.weights)
         some = many[: min(len(drawings), 5000)]
-        print(f"  same top-1 as the CPU on {(single.run(some)[0].argmax(1) == best[: len(some)]).mean():.2%}")
+        same = single.logits_and_features(some)[0].argmax(1) == best[: len(some)]
+        print(f"  same top-1 as the CPU on {same.mean():.2%}")
 
 
 def main() -> None:

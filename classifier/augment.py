@@ -6,35 +6,41 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from classifier.raster import SPAN, fit
+from classifier.raster import SPAN, centre_and_scale
 
 Lines = list[NDArray]
 
 
-def vary(lines: Lines, rng: Generator, strength: float = 1) -> Lines:
+def jitter(lines: Lines, rng: Generator, strength: float = 1) -> Lines:
     """The same object by another hand: mirrored, leaning, stretched, bent, its strokes a little out of place."""
     lengths = [len(line) for line in lines]
-    points = fit(np.concatenate(lines)).astype(np.float64)
+    points = centre_and_scale(np.concatenate(lines)).astype(np.float64)
     points += np.repeat(rng.normal(0, 0.008 * strength, (len(lines), 2)), lengths, axis=0)
     points += 0.025 * strength * np.sin(points @ rng.normal(0, 4, (2, 2)) + rng.uniform(0, 2 * np.pi, 2))
     stretch = np.exp(rng.normal(0, 0.15 * strength))
     mirror = rng.choice((-1, 1))
     shear = np.array([[mirror * stretch, 0], [rng.normal(0, 0.08 * strength), 1]])
-    return split_lines(points @ shear @ _turn(rng.normal(0, 0.08 * strength)) * SPAN, lengths)
+    return split_lines(points @ shear @ _rotation(rng.normal(0, 0.08 * strength)) * SPAN, lengths)
 
 
-def stage(lines: Lines, rng: Generator) -> Lines:
+def jitter_as_in_scene(lines: Lines, rng: Generator) -> Lines:
     """The same object as scenes show it: tilted, in perspective, partly hidden, repeated, or small and coarse."""
-    lines = vary(lines, rng)
-    for chance, change in ((0.15, _abridge), (0.5, _skew), (0.15, _hide), (0.04, _repeat), (0.4, _coarsen)):
-        if rng.random() < chance:
-            lines = change(lines, rng)
+    lines = jitter(lines, rng)
+    for probability, augment in (
+        (0.15, _drop_details),
+        (0.5, _perspective),
+        (0.15, _occlude),
+        (0.04, _repeat),
+        (0.4, _pixelate),
+    ):
+        if rng.random() < probability:
+            lines = augment(lines, rng)
     if rng.random() < 0.3:
         lines = [lines[index][:: rng.choice((-1, 1))] for index in rng.permutation(len(lines))]
     return lines
 
 
-def _turn(angle: float) -> NDArray:
+def _rotation(angle: float) -> NDArray:
     return np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
 
 
@@ -43,8 +49,8 @@ def split_lines(points: NDArray, lengths: Sequence[int]) -> Lines:
     return [points[end - length : end] for end, length in zip(ends, lengths, strict=True)]
 
 
-def _fit(lines: Lines, side: float = SPAN) -> Lines:
-    return split_lines(fit(np.concatenate(lines), side), [len(line) for line in lines])
+def _scaled(lines: Lines, side: float = SPAN) -> Lines:
+    return split_lines(centre_and_scale(np.concatenate(lines), side), [len(line) for line in lines])
 
 
 def _distances(line: NDArray) -> NDArray:
@@ -53,28 +59,28 @@ def _distances(line: NDArray) -> NDArray:
 
 def _resample(line: NDArray, step: float) -> NDArray:
     along = _distances(line)
-    places = np.linspace(0, along[-1], min(int(along[-1] / step) + 2, 2000))
-    return np.column_stack([np.interp(places, along, column) for column in line.T])
+    positions = np.linspace(0, along[-1], min(int(along[-1] / step) + 2, 2000))
+    return np.column_stack([np.interp(positions, along, column) for column in line.T])
 
 
-def _abridge(lines: Lines, rng: Generator) -> Lines:
+def _drop_details(lines: Lines, rng: Generator) -> Lines:
     """Leave out details: people spend fewer strokes on an object that is one of many."""
     lengths = np.array([_distances(line)[-1] for line in lines])
-    least = rng.uniform(0.1, 0.4) * lengths.max()
-    return [line for line, length in zip(lines, lengths, strict=True) if length >= least]
+    min_length = rng.uniform(0.1, 0.4) * lengths.max()
+    return [line for line, length in zip(lines, lengths, strict=True) if length >= min_length]
 
 
-def _skew(lines: Lines, rng: Generator) -> Lines:
-    points: NDArray = fit(np.concatenate(lines))
+def _perspective(lines: Lines, rng: Generator) -> Lines:
+    points: NDArray = centre_and_scale(np.concatenate(lines))
     points = points / np.maximum(1 + points @ rng.normal(0, 0.2, (2, 1)), 0.5)
     lean = np.array([[1, rng.normal(0, 0.12)], [rng.normal(0, 0.2), np.exp(rng.normal(-0.1, 0.3))]])
     angle = rng.normal(0, 0.8 if rng.random() < 0.2 else 0.1)
-    return split_lines(points @ lean @ _turn(angle) * SPAN, [len(line) for line in lines])
+    return split_lines(points @ lean @ _rotation(angle) * SPAN, [len(line) for line in lines])
 
 
-def _hide(lines: Lines, rng: Generator) -> Lines:
+def _occlude(lines: Lines, rng: Generator) -> Lines:
     """Erase what a round thing in front of the object's edge would cover."""
-    lines = _fit(lines)
+    lines = _scaled(lines)
     points = np.concatenate(lines)
     centre, radius = points[rng.integers(len(points))] * 1.2, rng.uniform(0.15, 0.35) * SPAN
     pieces = []
@@ -86,13 +92,13 @@ def _hide(lines: Lines, rng: Generator) -> Lines:
 
 
 def _repeat(lines: Lines, rng: Generator) -> Lines:
-    lines = _fit(lines)
+    lines = _scaled(lines)
     step = np.array([np.ptp(np.concatenate(lines)[:, 0]) * rng.uniform(0.8, 1.4), rng.normal(0, 0.25 * SPAN)])
-    return [line + copy * step for copy in range(rng.integers(2, 4)) for line in vary(lines, rng, 0.7)]
+    return [line + copy * step for copy in range(rng.integers(2, 4)) for line in jitter(lines, rng, 0.7)]
 
 
-def _coarsen(lines: Lines, rng: Generator) -> Lines:
+def _pixelate(lines: Lines, rng: Generator) -> Lines:
     """Snap to whole pixels, as a mouse does to an object a few dozen pixels across."""
-    lines = _fit(lines, np.exp(rng.uniform(np.log(22), np.log(110))))
+    lines = _scaled(lines, np.exp(rng.uniform(np.log(22), np.log(110))))
     step = rng.uniform(1, 3)
     return [np.round(_resample(line, step) + rng.random(2)) for line in lines]

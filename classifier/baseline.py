@@ -19,7 +19,7 @@ from sklearn.svm import SVC
 from tqdm import tqdm
 
 from classifier.model import Drawing, Model
-from classifier.raster import outline, paint
+from classifier.raster import rasterise, to_segments
 from ink.errors import InputError
 from ink.scene import Scene
 
@@ -31,18 +31,20 @@ SAMPLE = 60_000  # descriptors that the words are found from
 FOLDS = 5
 GAMMAS, COSTS = (0.5, 1.0, 2.0), (1.0, 3.0, 10.0)
 
-_PLACES = (np.arange(GRID) + 0.5) * SIZE / GRID
-_KEYPOINTS = [cv2.KeyPoint(x, y, PATCH / 6, 0) for y in _PLACES for x in _PLACES]  # SIFT's patch is six sizes across
+_GRID_POSITIONS = (np.arange(GRID) + 0.5) * SIZE / GRID
+_KEYPOINTS = [
+    cv2.KeyPoint(x, y, PATCH / 6, 0) for y in _GRID_POSITIONS for x in _GRID_POSITIONS
+]  # SIFT's patch is six sizes across
 
 
-def describe(drawing: Drawing) -> NDArray[np.uint8]:
+def sift_descriptors(drawing: Drawing) -> NDArray[np.uint8]:
     """Upright SIFT descriptors on a grid, but for those of blank paper."""
-    image = (paint([outline(drawing)], SIZE)[0, 0] * 127).astype(np.uint8)
+    image = (rasterise([to_segments(drawing)], SIZE)[0, 0] * 127).astype(np.uint8)
     _, descriptors = cv2.SIFT.create().compute(image, _KEYPOINTS)
     return descriptors[descriptors.any(1)].astype(np.uint8)
 
 
-class Search(NamedTuple):
+class GridResult(NamedTuple):
     """The best settings of the grid, and their accuracy over the folds: the figure that the paper reports."""
 
     accuracy: float
@@ -67,26 +69,26 @@ def sample(
 
 def bag_of_words(drawings: Sequence[Drawing], seed: int) -> NDArray[np.float64]:
     """The square roots of each visual word's share in each drawing, so that distances are Hellinger's."""
-    descriptors = [describe(drawing) for drawing in tqdm(drawings, "Describing", unit=" drawings", delay=2)]
+    descriptors = [sift_descriptors(drawing) for drawing in tqdm(drawings, "Describing", unit=" drawings", delay=2)]
     some = np.random.default_rng(seed).permutation(np.vstack(descriptors))[:SAMPLE].astype(np.float32)
     words = MiniBatchKMeans(min(WORDS, len(some)), batch_size=4096, random_state=seed).fit(some)
     nearest = (words.predict(described.astype(np.float32)) for described in descriptors)
     return np.sqrt([np.bincount(found, minlength=words.n_clusters) / len(found) for found in nearest])
 
 
-def search(histograms: NDArray[np.float64], labels: Sequence[str], seed: int) -> Search:
+def grid_search(histograms: NDArray[np.float64], labels: Sequence[str], seed: int) -> GridResult:
     distances = euclidean_distances(histograms, squared=True)  # the machines share a kernel, so it is made once
     folds = StratifiedKFold(FOLDS, shuffle=True, random_state=seed)
     results = []
     for gamma, cost in tqdm(list(product(GAMMAS, COSTS)), "Grid search", unit=" settings", delay=2):
-        machines = OneVsRestClassifier(SVC(C=cost, kernel="precomputed"))
-        scores = cross_val_score(machines, np.exp(-gamma * distances), labels, cv=folds)
-        results.append(Search(float(scores.mean()), gamma, cost))
+        svms = OneVsRestClassifier(SVC(C=cost, kernel="precomputed"))
+        scores = cross_val_score(svms, np.exp(-gamma * distances), labels, cv=folds)
+        results.append(GridResult(float(scores.mean()), gamma, cost))
     return max(results)
 
 
 def network_accuracy(model: Model, drawings: Sequence[Drawing], labels: Sequence[str]) -> float:
     """Top-1 among the same categories."""
     names = sorted(set(labels))
-    logits = model.run(drawings)[0][:, [model.categories.index(name) for name in names]]
+    logits = model.logits_and_features(drawings)[0][:, [model.categories.index(name) for name in names]]
     return float(np.mean(np.array(names)[logits.argmax(1)] == labels))

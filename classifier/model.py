@@ -13,13 +13,13 @@ import numpy as np
 from cachetools import LRUCache
 from numpy.typing import NDArray
 
-from classifier.raster import outline
+from classifier.raster import to_segments
 from classifier.runtimes import OnnxRuntime, Runtime, TorchRuntime, best_device
 from classifier.weights import Weights
 from ink.scene import Stroke
 
 SHIPPED = Path(__file__).with_name("sketchweb.safetensors")
-REMEMBERED = 16_384  # drawings, at about 1.6 kB each
+CACHE_SIZE = 16_384  # drawings, at about 1.6 kB each
 
 Drawing = Sequence[Stroke]
 
@@ -37,7 +37,7 @@ class Model:
         self.name, self.categories = weights.card.name, weights.card.categories
         self.learned_from = frozenset(weights.card.learned_from)
         self._threads = threads or os.cpu_count() or 1
-        self._seen: LRUCache[bytes, NDArray[np.float32]] = LRUCache(REMEMBERED)
+        self._cache: LRUCache[bytes, NDArray[np.float32]] = LRUCache(CACHE_SIZE)
         self._lock = threading.Lock()
 
     @classmethod
@@ -58,19 +58,19 @@ class Model:
     def runtime(self) -> Runtime:
         return OnnxRuntime(self.weights) if self.device == "cpu" else TorchRuntime(self.weights, self.device)
 
-    def look(self, drawings: Sequence[Drawing]) -> NDArray[np.float32]:
+    def logits(self, drawings: Sequence[Drawing]) -> NDArray[np.float32]:
         """Logits (drawings, categories). The network runs only on ink that it has not seen lately."""
         keys = [_key(drawing) for drawing in drawings]
         with self._lock:
-            known = {key: self._seen[key] for key in keys if key in self._seen}
-        fresh = {key: drawing for key, drawing in zip(keys, drawings, strict=True) if key not in known}
-        logits = self.run(list(fresh.values()))[0]
+            cached = {key: self._cache[key] for key in keys if key in self._cache}
+        missing = {key: drawing for key, drawing in zip(keys, drawings, strict=True) if key not in cached}
+        logits = self.logits_and_features(list(missing.values()))[0]
         with self._lock:
-            for key, scores in zip(fresh, logits, strict=True):
-                known[key] = self._seen[key] = scores.copy()  # a view would keep the batch alive
-        return logits if len(fresh) == len(keys) else np.array([known[key] for key in keys])
+            for key, scores in zip(missing, logits, strict=True):
+                cached[key] = self._cache[key] = scores.copy()  # a view would keep the batch alive
+        return logits if len(missing) == len(keys) else np.array([cached[key] for key in keys])
 
-    def run(self, drawings: Sequence[Drawing]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    def logits_and_features(self, drawings: Sequence[Drawing]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """Logits, and the features that the last layer made them from, with nothing remembered."""
         categories, width = self.weights.tensors["head.weight"].shape
         logits, features = (np.empty((len(drawings), columns), np.float32) for columns in (categories, width))
@@ -80,7 +80,7 @@ class Model:
 
         def run_batch(start: int) -> None:
             rows = slice(start, start + runtime.batch)
-            logits[rows], features[rows] = runtime([outline(drawing) for drawing in drawings[rows]])
+            logits[rows], features[rows] = runtime([to_segments(drawing) for drawing in drawings[rows]])
 
         # A batch to a thread scales better than threads within a layer. On a GPU, one prepares while the other waits.
         starts = range(0, len(drawings), runtime.batch)

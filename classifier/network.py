@@ -13,12 +13,12 @@ import torch
 import torchvision
 from torch import Tensor, nn
 
-from classifier.weights import Card, Tensors, Weights
+from classifier.weights import ModelCard, Tensors, Weights
 from ink.errors import InputError
 
 
 class Architecture(NamedTuple):
-    whole: Callable[[], nn.Module]
+    build: Callable[[], nn.Module]
     """Torchvision's network."""
     stages: Callable[[Any], Iterable[nn.Module]]
     """Its parts before the last pooling."""
@@ -28,11 +28,11 @@ class Architecture(NamedTuple):
 
 ARCHITECTURES = {
     "efficientnet_b0": Architecture(
-        partial(torchvision.models.efficientnet_b0, stochastic_depth_prob=0.0), lambda whole: whole.features, 1280, 128
+        partial(torchvision.models.efficientnet_b0, stochastic_depth_prob=0.0), lambda net: net.features, 1280, 128
     ),
     "googlenet": Architecture(
         partial(torchvision.models.googlenet, aux_logits=False, init_weights=True),
-        lambda whole: list(whole.children())[:-3],
+        lambda net: list(net.children())[:-3],
         1024,
         224,
     ),
@@ -44,24 +44,26 @@ class Network(nn.Module):
         super().__init__()
         if architecture not in ARCHITECTURES:
             raise InputError(f"The architecture {architecture!r} is not one of {', '.join(ARCHITECTURES)}.")
-        whole, stages, features, _ = ARCHITECTURES[architecture]
-        self.body = nn.Sequential(*stages(whole()), nn.AdaptiveAvgPool2d(1), nn.Flatten())
+        build, stages, features, _ = ARCHITECTURES[architecture]
+        self.body = nn.Sequential(*stages(build()), nn.AdaptiveAvgPool2d(1), nn.Flatten())
         self.head = nn.Linear(features, categories)
 
     def forward(self, images: Tensor) -> Tensor:  # (n, 3, size, size) -> (n, categories)
         return self.head(self.body(images))
 
-    def place(self, device: str) -> Self:
+    def to_device(self, device: str) -> Self:
         return self.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     @classmethod
     def from_weights(cls, weights: Weights) -> Self:
         network = cls(weights.card.architecture, len(weights.card.categories))
         for prefix, module in (("body.", network.body), ("head.", network.head)):
-            module.load_state_dict({name: torch.from_numpy(tensor) for name, tensor in weights.part(prefix).items()})
+            module.load_state_dict(
+                {name: torch.from_numpy(tensor) for name, tensor in weights.with_prefix(prefix).items()}
+            )
         return network
 
-    def to_weights(self, card: Card) -> Weights:
+    def to_weights(self, card: ModelCard) -> Weights:
         """Kernels are kept in half precision, which halves the file; normalisation statistics need the full range."""
         tensors: Tensors = {
             name: (tensor.half() if tensor.ndim > 1 else tensor).cpu().contiguous().numpy()
@@ -96,7 +98,7 @@ def export(module: nn.Module, size: int) -> onnx.ModelProto:
     return model
 
 
-def _weightless_graph(card: Card) -> bytes:
+def _weightless_graph(card: ModelCard) -> bytes:
     """The body as ONNX, with its tensors marked as held elsewhere."""
     model = export(Network(card.architecture, 1).body, card.size)
     graph = model.graph

@@ -1,7 +1,7 @@
 """Strokes to the network's input, for training and serving alike.
 
-`outline` removes place, size and sampling rate; `paint` draws a batch of outlines, with NumPy or with torch on any
-device.
+`to_segments` removes position, size and sampling rate. `rasterise` draws a batch of its results, with NumPy or with
+torch on any device.
 """
 
 from collections.abc import Sequence
@@ -14,20 +14,20 @@ from numpy.typing import NDArray
 from ink.scene import Stroke
 
 SPAN, TOLERANCE = 255, 2  # Quick Draw simplifies drawings 255 units across by Ramer-Douglas-Peucker at 2
-RUN = 4096  # points simplified at a time: the algorithm's worst case is quadratic
+SIMPLIFY_CHUNK = 4096  # points simplified at a time: the algorithm's worst case is quadratic
 FILL = 0.9  # the share of the image that a drawing's longer side takes
 SAMPLES_PER_PIXEL = 1.5
-MOST_SAMPLES = 50_000  # longer ink, which covers the image several times over, is sampled more thinly
+MAX_SAMPLES = 50_000  # longer ink, which covers the image several times over, is sampled more thinly
 
 
-class Outline(NamedTuple):
+class Segments(NamedTuple):
     """A drawing as straight segments in drawing order, centred on 0, with a longer side of 1."""
 
     starts: NDArray[np.float32]  # (segments, 2)
     steps: NDArray[np.float32]  # (segments, 2); zero for a dot
 
 
-def fit(points: NDArray[np.floating], side: float = 1) -> NDArray[np.float32]:
+def centre_and_scale(points: NDArray[np.floating], side: float = 1) -> NDArray[np.float32]:
     """Centre (n, 2) points on 0 and scale their longer side to `side`."""
     columns = np.ascontiguousarray(points.T)  # reductions along rows are several times as fast
     low, high = columns.min(1), columns.max(1)
@@ -37,12 +37,12 @@ def fit(points: NDArray[np.floating], side: float = 1) -> NDArray[np.float32]:
 
 def simplify(strokes: Sequence[Stroke]) -> list[NDArray[np.float32]]:
     """Give strokes the look of Quick Draw's simplified files. Every line returned has two points or more."""
-    points = fit(np.concatenate([stroke[:, :2] for stroke in strokes], dtype=np.float64), SPAN)
+    points = centre_and_scale(np.concatenate([stroke[:, :2] for stroke in strokes], dtype=np.float64), SPAN)
     lines, first = [], 0
     for stroke in strokes:
         end = first + len(stroke)
-        for start in range(first, max(end - 1, first + 1), RUN):
-            lines.append(_simplify_line(points[start : min(start + RUN + 1, end)]))
+        for start in range(first, max(end - 1, first + 1), SIMPLIFY_CHUNK):
+            lines.append(_simplify_line(points[start : min(start + SIMPLIFY_CHUNK + 1, end)]))
         first = end
     return lines
 
@@ -60,19 +60,19 @@ def _simplify_line(points: NDArray[np.float32]) -> NDArray[np.float32]:
     return line if len(line) > 2 else ends
 
 
-def outline(strokes: Sequence[Stroke]) -> Outline:
+def to_segments(strokes: Sequence[Stroke]) -> Segments:
     lines = simplify(strokes)
-    ends = fit(np.concatenate([line[:-1] for line in lines] + [line[1:] for line in lines]))
+    ends = centre_and_scale(np.concatenate([line[:-1] for line in lines] + [line[1:] for line in lines]))
     starts, stops = ends.reshape(2, -1, 2)
-    return Outline(starts, stops - starts)
+    return Segments(starts, stops - starts)
 
 
-def paint(outlines: Sequence[Outline], size: int, xp: Any = np, device: Any = "cpu") -> Any:
+def rasterise(drawings: Sequence[Segments], size: int, xp: Any = np, device: Any = "cpu") -> Any:
     """Return (n, 3, size, size) images: ink, ink weighted by how late it was drawn, and by how early.
 
     `xp` is `numpy` or `torch`. Segments are sampled evenly, and each sample is shared among its four nearest pixels.
     """
-    table, counts = _segments(outlines, size)
+    table, counts = _sampling_table(drawings, size)
     segment = xp.searchsorted(
         xp.asarray(counts.cumsum(), device=device), xp.arange(int(counts.sum()), device=device), side="right"
     )
@@ -88,7 +88,7 @@ def paint(outlines: Sequence[Outline], size: int, xp: Any = np, device: Any = "c
     shares = xp.stack([upper * (1 - right), upper * right, lower * (1 - right), lower * right])
 
     def gather(values: Any) -> Any:
-        sums = xp.bincount(pixels, values.reshape(-1), minlength=len(outlines) * size * size)
+        sums = xp.bincount(pixels, values.reshape(-1), minlength=len(drawings) * size * size)
         return xp.asarray(sums, dtype=xp.float32).reshape(-1, size, size)
 
     mass = gather(shares)
@@ -97,15 +97,15 @@ def paint(outlines: Sequence[Outline], size: int, xp: Any = np, device: Any = "c
     return xp.stack([ink, late, ink - late], 1)
 
 
-def _segments(outlines: Sequence[Outline], size: int) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+def _sampling_table(drawings: Sequence[Segments], size: int) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
     """A column for each segment, with its start and its change from sample to sample; and each one's samples."""
-    starts = np.concatenate([drawn.starts for drawn in outlines], dtype=np.float64) * (FILL * size) + (size - 1) / 2
-    steps = np.concatenate([drawn.steps for drawn in outlines], dtype=np.float64) * (FILL * size)
-    image = np.repeat(np.arange(len(outlines)), [len(drawn.steps) for drawn in outlines])
+    starts = np.concatenate([drawn.starts for drawn in drawings], dtype=np.float64) * (FILL * size) + (size - 1) / 2
+    steps = np.concatenate([drawn.steps for drawn in drawings], dtype=np.float64) * (FILL * size)
+    image = np.repeat(np.arange(len(drawings)), [len(drawn.steps) for drawn in drawings])
     lengths = np.maximum(np.hypot(*steps.T), 0.5)  # a dot weighs half a pixel
     totals = np.bincount(image, lengths)
     total, earlier = totals[image], (totals.cumsum() - totals)[image]
-    counts = np.ceil(lengths * np.minimum(SAMPLES_PER_PIXEL, MOST_SAMPLES / total)).astype(np.int64)
+    counts = np.ceil(lengths * np.minimum(SAMPLES_PER_PIXEL, MAX_SAMPLES / total)).astype(np.int64)
     weight = lengths / counts
     time = (lengths.cumsum() - lengths - earlier) / total
     rows = [*starts.T, time, *(steps.T / counts), weight / total, weight, image, counts.cumsum() - counts]

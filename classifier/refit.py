@@ -11,16 +11,18 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from classifier.model import Drawing, Model
-from classifier.weights import SMOOTHING, Weights
+from classifier.weights import LABEL_SMOOTHING, Weights
 
 Floats = NDArray[np.float32]
 
-ENOUGH = 20  # a category's examples weigh this much at most in all, so a study's habits do not become a prior
-REHEARSAL = 0.2  # the weight of a remembered drawing
-STIFFNESS, NEW_STIFFNESS = 50.0, 10.0  # the pull of a category's weights towards where they start
+MAX_CATEGORY_WEIGHT = (
+    20  # a category's examples weigh this much at most in all, so a study's habits do not become a prior
+)
+MEMORY_WEIGHT = 0.2  # the weight of a remembered drawing
+L2, L2_NEW = 50.0, 10.0  # the pull of a category's weights towards where they start
 STEPS = 60
-ALLOWED_LOSS = 0.006  # the share of other categories' drawings that new categories may take for their head start
-MOST_HEAD_START = 4.0  # in logits
+MAX_ACCURACY_DROP = 0.006  # the share of other categories' drawings that new categories may take for their head start
+MAX_BIAS_BOOST = 4.0  # in logits
 CHUNK = 256  # drawings between reports of progress
 
 
@@ -31,44 +33,48 @@ def refit(model: Model, drawings: Sequence[Drawing], labels: Sequence[str], prog
     chunks = []
     for first in range(0, len(drawings), CHUNK):
         progress(f"Looking at drawing {first + 1:,} of {len(drawings):,}")
-        chunks.append(model.run(drawings[first : first + CHUNK])[1])
+        chunks.append(model.logits_and_features(drawings[first : first + CHUNK])[1])
     features, columns = np.vstack(chunks), np.array([categories.index(label) for label in labels])
-    targets = np.eye(len(categories), dtype=np.float32)[columns] * (1 - SMOOTHING) + SMOOTHING / len(categories)
+    targets = np.eye(len(categories), dtype=np.float32)[columns] * (1 - LABEL_SMOOTHING) + LABEL_SMOOTHING / len(
+        categories
+    )
 
-    old, memory = model.weights.part("head."), model.weights.memory()
+    old, memory = model.weights.with_prefix("head."), model.weights.memory()
     head = np.column_stack([old["weight"], old["bias"]])
-    remembered = _softmax(_logits(head, memory))
+    memory_targets = _softmax(_logits(head, memory))
     head = _solve(
         np.vstack([head, np.tile(head.mean(0), (added, 1))]),  # an average, which is never ahead of them all
-        np.repeat([STIFFNESS, NEW_STIFFNESS], [known, added]).astype(np.float32),
+        np.repeat([L2, L2_NEW], [known, added]).astype(np.float32),
         np.vstack([features, memory]),
-        np.vstack([targets, np.pad(remembered, ((0, 0), (0, added)))]),
+        np.vstack([targets, np.pad(memory_targets, ((0, 0), (0, added)))]),
         np.concatenate(
-            [np.minimum(ENOUGH / np.bincount(columns)[columns], 1), np.full(len(memory), REHEARSAL)], dtype=np.float32
+            [np.minimum(MAX_CATEGORY_WEIGHT / np.bincount(columns)[columns], 1), np.full(len(memory), MEMORY_WEIGHT)],
+            dtype=np.float32,
         ),
         progress,
     )
     if added:
-        own = _logits(head, features[columns < known])
-        right = own[:, :known].argmax(1) == columns[columns < known]
+        study_logits = _logits(head, features[columns < known])
+        correct = study_logits[:, :known].argmax(1) == columns[columns < known]
         head[known:, -1] += min(
-            _head_start(_logits(head, memory), remembered.max(1, initial=0), known), _head_start(own, right, known)
+            _bias_boost(_logits(head, memory), memory_targets.max(1, initial=0), known),
+            _bias_boost(study_logits, correct, known),
         )
     tensors = dict(model.weights.tensors)
     tensors["head.weight"], tensors["head.bias"] = head[:, :-1].astype(np.float16), head[:, -1]
     return Weights(replace(model.weights.card, categories=categories), tensors)
 
 
-def _head_start(logits: Floats, right: NDArray, known: int) -> float:
-    """How far the new categories can be raised at the allowed loss to drawings of the first `known` ones.
+def _bias_boost(logits: Floats, correct: NDArray, known: int) -> float:
+    """How much the new categories' bias can rise before the first `known` categories lose `MAX_ACCURACY_DROP`.
 
-    Twenty examples leave a category too timid beside those that had thousands. `right` is the chance that each drawing
-    is labelled correctly while no new category takes it.
+    A category with twenty examples is predicted too seldom beside those that had thousands. `correct` is the
+    probability that each drawing is labelled correctly while no new category wins it.
     """
     margins = logits[:, :known].max(1) - logits[:, known:].max(1)
     order = margins.argsort()
-    too_many = right[order].cumsum() > ALLOWED_LOSS * len(order)
-    return max(float(margins[order][too_many].min(initial=MOST_HEAD_START)) - 0.01, 0)
+    too_many = correct[order].cumsum() > MAX_ACCURACY_DROP * len(order)
+    return max(float(margins[order][too_many].min(initial=MAX_BIAS_BOOST)) - 0.01, 0)
 
 
 def _logits(head: Floats, features: Floats) -> Floats:
@@ -76,13 +82,13 @@ def _logits(head: Floats, features: Floats) -> Floats:
 
 
 def _softmax(logits: Floats) -> Floats:
-    shares = np.exp(logits - logits.max(1, keepdims=True))
-    return shares / shares.sum(1, keepdims=True)
+    probabilities = np.exp(logits - logits.max(1, keepdims=True))
+    return probabilities / probabilities.sum(1, keepdims=True)
 
 
 def _solve(
     start: Floats,
-    stiffness: Floats,
+    l2: Floats,
     features: Floats,
     targets: Floats,
     weights: Floats,
@@ -93,15 +99,15 @@ def _solve(
 
     inputs = np.pad(features - features.mean(0), ((0, 0), (0, 1)), constant_values=3)
     logits = _logits(start, features)
-    scale = stiffness[:, None] ** -0.5  # in these units every row is pulled equally, which L-BFGS converges on sooner
+    scale = l2[:, None] ** -0.5  # in these units every row is pulled equally, which L-BFGS converges on sooner
 
     def loss(flat: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
         progress("Fitting the last layer")
         change = flat.reshape(start.shape).astype(np.float32)
-        shares = _softmax(logits + inputs @ (change * scale).T)
-        surprise = -weights @ (targets * np.log(shares + 1e-30)).sum(1)
-        gradient = ((shares - targets) * weights[:, None]).T @ inputs * scale + change
-        return float(surprise + flat @ flat / 2), gradient.ravel().astype(np.float64)
+        probabilities = _softmax(logits + inputs @ (change * scale).T)
+        nll = -weights @ (targets * np.log(probabilities + 1e-30)).sum(1)
+        gradient = ((probabilities - targets) * weights[:, None]).T @ inputs * scale + change
+        return float(nll + flat @ flat / 2), gradient.ravel().astype(np.float64)
 
     found = minimize(loss, np.zeros(start.size), jac=True, method="L-BFGS-B", options={"maxiter": STEPS, "maxcor": 5})
     change = found.x.reshape(start.shape) * scale

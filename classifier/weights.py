@@ -16,11 +16,11 @@ from safetensors import SafetensorError
 from ink.errors import InputError
 
 FORMAT = 1
-SMOOTHING = 0.1  # of labels, in training and in refitting alike, which keeps all categories' logits on one scale
+LABEL_SMOOTHING = 0.1  # of labels, in training and in refitting alike, which keeps all categories' logits on one scale
 Tensors = dict[str, NDArray]
 
 
-class Card(msgspec.Struct, frozen=True, kw_only=True):
+class ModelCard(msgspec.Struct, frozen=True, kw_only=True):
     """What a model says about itself, as JSON under the metadata key `sketchweb`."""
 
     format: int = FORMAT
@@ -41,7 +41,7 @@ class _Version(msgspec.Struct):
 
 @dataclass(frozen=True)
 class Weights:
-    card: Card
+    card: ModelCard
     tensors: Tensors
 
     @classmethod
@@ -51,11 +51,11 @@ class Weights:
             text = metadata["sketchweb"]
             if msgspec.json.decode(text, type=_Version).format > FORMAT:
                 raise InputError(f"{source} was made by a later Sketchweb. Upgrade to open it.")
-            card = msgspec.json.decode(text, type=Card)
-            whole = "onnx" in tensors and len(tensors["head.weight"]) == len(card.categories)
+            card = msgspec.json.decode(text, type=ModelCard)
+            complete = "onnx" in tensors and len(tensors["head.weight"]) == len(card.categories)
         except (KeyError, msgspec.DecodeError):
-            whole = False
-        if not whole:
+            complete = False
+        if not complete:
             raise InputError(f"{source} is not a Sketchweb model. `sketchweb train` makes one.")
         return cls(card, tensors)
 
@@ -63,7 +63,7 @@ class Weights:
         tensors = {name: np.ascontiguousarray(tensor) for name, tensor in self.tensors.items()}
         return safetensors.numpy.save(tensors, {"sketchweb": msgspec.json.encode(self.card).decode()})
 
-    def part(self, prefix: str) -> Tensors:
+    def with_prefix(self, prefix: str) -> Tensors:
         """The tensors whose names start with `prefix`, named without it, in single precision."""
         return {
             name.removeprefix(prefix): tensor.astype(np.float32)

@@ -62,14 +62,14 @@ class Scene:
 
     def in_drawing_order(self) -> list[tuple[int | None, Stroke]]:
         """Every stroke with its object's index. Loose strokes (None) take the places that the objects leave free."""
-        placed: dict[int, tuple[int | None, Stroke]] = {
+        by_number: dict[int, tuple[int | None, Stroke]] = {
             number: (index, stroke)
             for index, (drawn, numbers) in enumerate(zip(self.objects, self.stroke_numbers(), strict=True))
             for number, stroke in zip(numbers, drawn.strokes, strict=True)
         }
-        free = (number for number in count() if number not in placed)
-        placed |= {number: (None, stroke) for stroke, number in zip(self.loose, free, strict=False)}
-        return [placed[number] for number in sorted(placed)]
+        free = (number for number in count() if number not in by_number)
+        by_number |= {number: (None, stroke) for stroke, number in zip(self.loose, free, strict=False)}
+        return [by_number[number] for number in sorted(by_number)]
 
     @property
     def strokes(self) -> list[Stroke]:

@@ -10,10 +10,10 @@ from typing import IO
 from ink import limits
 from ink.errors import InputError
 
-DAMAGE = (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error)
+DECOMPRESSION_ERRORS = (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error)
 
 
-class Allowance:
+class TextBudget:
     """How much more text may come out of an upload, over all the files packed in it."""
 
     def __init__(self, characters: float = float("inf")) -> None:
@@ -25,7 +25,7 @@ class Allowance:
             raise InputError(f"{name}: unpacks to more than the limit of {self.total / 2**20:g} MiB")
 
 
-def read_lines(name: str, file: IO[bytes], allowance: Allowance | None = None) -> Iterator[str]:
+def read_lines(name: str, file: IO[bytes], budget: TextBudget | None = None) -> Iterator[str]:
     """Closes the file when it is done."""
     buffered = io.BufferedReader(file)  # type: ignore[type-var]
     number = 0
@@ -35,8 +35,8 @@ def read_lines(name: str, file: IO[bytes], allowance: Allowance | None = None) -
         with io.TextIOWrapper(source, encoding="utf-8-sig", errors="surrogateescape") as text, buffered:
             while line := text.readline(limits.SCENE_BYTES + 1):
                 number += 1
-                if allowance:
-                    allowance.spend(name, len(line) if len(line) > 3 else 32)  # a line costs time even when empty
+                if budget:
+                    budget.spend(name, len(line) if len(line) > 3 else 32)  # a line costs time even when empty
                 if len(line) > limits.SCENE_BYTES:
                     raise InputError(f"{name}, line {number}: longer than the limit of {limits.SCENE_BYTES >> 20} MiB")
                 if not line.isascii():
@@ -44,9 +44,9 @@ def read_lines(name: str, file: IO[bytes], allowance: Allowance | None = None) -
                 yield line
     except UnicodeError:
         raise InputError(f"{name}, line {number}: not UTF-8 text. Save it as UTF-8 (in Excel: CSV UTF-8)") from None
-    except DAMAGE as error:
+    except DECOMPRESSION_ERRORS as error:
         raise InputError(f"{name}, line {number + 1}: the compressed file is cut off or damaged ({error})") from None
 
 
 def read_text(name: str, file: IO[bytes]) -> str:
-    return "".join(read_lines(name, file, Allowance(limits.SCENE_BYTES)))
+    return "".join(read_lines(name, file, TextBudget(limits.SCENE_BYTES)))

@@ -17,10 +17,10 @@ from recognition.recogniser import Recogniser
 from relations.graph import Graph
 
 HELD_OUT = 0.2  # of the participants
-FEWEST_EXAMPLES = 3  # of a new category
+MIN_EXAMPLES = 3  # of a new category
 
 
-class Figure(TypedDict):
+class AccuracyRow(TypedDict):
     """Top-1 accuracy in percent on some of the held-out objects."""
 
     name: str
@@ -32,7 +32,7 @@ class Figure(TypedDict):
 class Adaptation(NamedTuple):
     model: bytes
     graph: bytes
-    figures: list[Figure]
+    figures: list[AccuracyRow]
 
 
 def adapt(
@@ -53,9 +53,9 @@ def adapt(
     learning, held_out = split(scenes, seen)
     labelled = [(drawn.strokes, drawn.label) for scene in learning for drawn in scene.objects if drawn.label]
     counts = Counter(label for _, label in labelled)
-    usable = [pair for pair in labelled if pair[1] in model.categories or counts[pair[1]] >= FEWEST_EXAMPLES]
+    usable = [pair for pair in labelled if pair[1] in model.categories or counts[pair[1]] >= MIN_EXAMPLES]
     if not usable:
-        raise InputError(f"There is nothing to learn yet: a new category needs {FEWEST_EXAMPLES} examples.")
+        raise InputError(f"There is nothing to learn yet: a new category needs {MIN_EXAMPLES} examples.")
 
     weights = refit(model, [strokes for strokes, _ in usable], [label for _, label in usable], progress)
     card = replace(
@@ -100,7 +100,7 @@ def split(scenes: Iterable[Scene], seen: Collection[str] = ()) -> tuple[list[Sce
 
 def _figures(
     scenes: Sequence[Scene], pairs: Sequence[tuple[Model, Graph]], vocabulary: Sequence[str] | None
-) -> list[Figure]:
+) -> list[AccuracyRow]:
     """But for the network alone, each object is ranked given the labels of those drawn before it."""
     labelled = ([drawn for drawn in scene.objects if drawn.label] for scene in scenes)
     turns = [(objects[:index], drawn) for objects in labelled for index, drawn in enumerate(objects)]
@@ -123,7 +123,7 @@ def _figures(
             ("Too rare to learn", ~learned, 1),
         ]
     return [
-        Figure(
+        AccuracyRow(
             name=name,
             objects=int(chosen.sum()),
             before=100 * float(before[chosen, column].mean()),

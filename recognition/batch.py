@@ -9,11 +9,11 @@ from ink.scene import Scene
 from recognition.grouping import group_scene
 from recognition.recogniser import Ranking, Recogniser
 
-OBJECTS_AT_ONCE = 512
+BATCH_OBJECTS = 512
 HEADER = b"scene_id,object,strokes,rank,label,probability\n"
 
 
-def batches(scenes: Iterable[Scene], objects: int = OBJECTS_AT_ONCE) -> Iterator[list[Scene]]:
+def batches(scenes: Iterable[Scene], objects: int = BATCH_OBJECTS) -> Iterator[list[Scene]]:
     batch: list[Scene] = []
     size = 0
     for scene in scenes:

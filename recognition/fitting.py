@@ -11,26 +11,26 @@ import numpy as np
 from classifier.model import Model
 from ink.errors import InputError
 from ink.scene import Scene
-from recognition.evaluation.experiments import given, hidden
+from recognition.evaluation.experiments import with_context, with_target_hidden
 from recognition.recogniser import Recogniser
-from relations.context import ANYTHING, EXPECTED, TERMS, Context, combine
+from relations.context import EXPECTED, P_UNRELATED, TERMS, ContextScorer, combine
 from relations.graph import Graph
-from relations.scene_arrays import Floats, Indices, View, log_softmax, softmax
+from relations.scene_arrays import Floats, Indices, SceneArrays, log_softmax, softmax
 
-FEWEST_OBJECTS, MOST_OBJECTS = 100, 3_000
+MIN_OBJECTS, MAX_OBJECTS = 100, 3_000
 FOLDS = 20  # at most; with fewer participants each is a fold
-SHRINKAGE = 0.1  # towards the network alone, in nats for a weight of 1
+L2 = 0.1  # towards the network alone, in nats for a weight of 1
 NETWORK_ALONE = np.eye(len(TERMS))[TERMS.index("network")]
 
 
-class Examples(NamedTuple):
+class FitData(NamedTuple):
     terms: Floats  # (examples, terms, vocabulary)
     truth: Indices
     participant: np.ndarray
 
-    def without(self, participants: Sequence[str]) -> "Examples":
+    def without(self, participants: Sequence[str]) -> "FitData":
         kept = ~np.isin(self.participant, participants)
-        return Examples(self.terms[kept], self.truth[kept], self.participant[kept])
+        return FitData(self.terms[kept], self.truth[kept], self.participant[kept])
 
 
 def fit_graph(scenes: Sequence[Scene], model: Model, graph: Graph, name: str) -> Graph:
@@ -48,69 +48,67 @@ def held_out_recognisers(scenes: Sequence[Scene], default: Recogniser) -> dict[s
     found: dict[str, Recogniser] = {}
     for fold in range(min(FOLDS, len(participants))):
         recogniser, context = copy(default), copy(default.scorer)
-        assert isinstance(context, Context)
+        assert isinstance(context, ContextScorer)
         context.weights = _fit([part.without(participants[fold::FOLDS]) for part in examples])
         recogniser.scorer = context
         found |= dict.fromkeys(participants[fold::FOLDS], recogniser)
     return found
 
 
-def _examples(scenes: Sequence[Scene], model: Model, graph: Graph) -> list[Examples]:
+def _examples(scenes: Sequence[Scene], model: Model, graph: Graph) -> list[FitData]:
     """Objects among the labels that the scenes use, as in a study, and among all categories, as in free drawing."""
     known = set(model.categories)
     scenes = Random(0).sample(scenes, len(scenes))
     sizes = np.cumsum([sum(drawn.label in known for drawn in scene.objects) for scene in scenes])
-    if not len(sizes) or sizes[-1] < FEWEST_OBJECTS:
-        raise InputError(
-            f"Fitting the weights needs at least {FEWEST_OBJECTS} objects with labels that the model knows."
-        )
-    scenes = scenes[: sizes.searchsorted(MOST_OBJECTS) + 1]
+    if not len(sizes) or sizes[-1] < MIN_OBJECTS:
+        raise InputError(f"Fitting the weights needs at least {MIN_OBJECTS} objects with labels that the model knows.")
+    scenes = scenes[: sizes.searchsorted(MAX_OBJECTS) + 1]
     used = [drawn.label for scene in scenes for drawn in scene.objects if drawn.label]
     found = []
     for vocabulary in (used, None):
         recogniser = Recogniser(model, graph, "context", vocabulary)
         context, column = recogniser.scorer, {name: number for number, name in enumerate(recogniser.categories)}
-        assert isinstance(context, Context)
+        assert isinstance(context, ContextScorer)
         rows = [
-            (context.terms(situation)[-1], column[label], scene.participant)
-            for scene, view in zip(scenes, recogniser.views([scene.objects for scene in scenes]), strict=True)
-            for target, label in enumerate(view.labels)
+            (context.terms(setting)[-1], column[label], scene.participant)
+            for scene, arrays in zip(scenes, recogniser.to_arrays([scene.objects for scene in scenes]), strict=True)
+            for target, label in enumerate(arrays.labels)
             if label in column
-            for situation in _situations(view, target, every=vocabulary is not None)
+            for setting in _settings(arrays, target, every=vocabulary is not None)
         ]
-        found.append(Examples(*map(np.array, zip(*rows, strict=True))))
+        found.append(FitData(*map(np.array, zip(*rows, strict=True))))
     return found
 
 
-def _situations(view: View, target: int, *, every: bool) -> Iterator[View]:
-    others = [other for other, label in enumerate(view.labels) if label is not None and other != target]
-    yield given(view, target, [other for other in others if other < target])
+def _settings(arrays: SceneArrays, target: int, *, every: bool) -> Iterator[SceneArrays]:
+    others = [other for other, label in enumerate(arrays.labels) if label is not None and other != target]
+    yield with_context(arrays, target, [other for other in others if other < target])
     if every:
-        labels = [None if other == target else view.labels[other] for other in sorted([*others, target])]
-        yield view.only(sorted([*others, target]), labels)
-        yield hidden(view, target)
+        labels = [None if other == target else arrays.labels[other] for other in sorted([*others, target])]
+        yield arrays.subset(sorted([*others, target]), labels)
+        yield with_target_hidden(arrays, target)
 
 
-def _fit(examples: Sequence[Examples]) -> Floats:
+def _fit(examples: Sequence[FitData]) -> Floats:
     from scipy.optimize import minimize
 
     def loss(weights: Floats) -> tuple[float, Floats]:
-        total, gradient = SHRINKAGE * np.sum((weights - NETWORK_ALONE) ** 2), 2 * SHRINKAGE * (weights - NETWORK_ALONE)
+        total, gradient = L2 * np.sum((weights - NETWORK_ALONE) ** 2), 2 * L2 * (weights - NETWORK_ALONE)
         for terms, truth, _ in examples:
-            part, slope = surprise(terms, truth, weights.astype(terms.dtype))
+            part, slope = nll(terms, truth, weights.astype(terms.dtype))
             total, gradient = total + part, gradient + slope
         return float(total), gradient
 
     return minimize(loss, NETWORK_ALONE, jac=True, method="BFGS", options={"gtol": 0.1}).x.astype(np.float64)
 
 
-def surprise(terms: Floats, truth: Indices, weights: Floats) -> tuple[float, Floats]:
+def nll(terms: Floats, truth: Indices, weights: Floats) -> tuple[float, Floats]:
     """The negative log-likelihood of the true labels, and its gradient."""
     likelihood, rows = log_softmax(combine(terms, weights)), np.arange(len(truth))
     error = np.exp(likelihood)
     error[rows, truth] -= 1
     expected = softmax(weights[EXPECTED] @ terms[:, EXPECTED])
-    inner = error * expected / (expected + ANYTHING / (1 - ANYTHING) / terms.shape[-1])
+    inner = error * expected / (expected + P_UNRELATED / (1 - P_UNRELATED) / terms.shape[-1])
     inner -= inner.sum(1, keepdims=True) * expected
     slopes = terms[:, : EXPECTED.start] @ error[..., None], terms[:, EXPECTED] @ inner[..., None]
     return -float(likelihood[rows, truth].sum(dtype=np.float64)), np.hstack(slopes).sum((0, 2), dtype=np.float64)

@@ -12,7 +12,7 @@ from ink.errors import InputError
 
 
 @contextmanager
-def finished(path: Path | None) -> Iterator[IO[bytes]]:
+def write_on_success(path: Path | None) -> Iterator[IO[bytes]]:
     """A file whose contents reach `path`, or standard output, only if the block ends without an error."""
     if path and (path.is_dir() or not path.parent.is_dir()):
         raise InputError(f"{path} is a folder" if path.is_dir() else f"{path}: there is no folder {path.parent}")

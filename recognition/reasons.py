@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from relations.scene_arrays import Term
+from relations.scene_arrays import Contribution
 
 ATTRIBUTES = {
     "far": "far from",
@@ -23,57 +23,57 @@ class Reason:
     neighbour: int | None = None
 
 
-def reason(label: str, rival: str, term: Term) -> Reason:
+def reason(label: str, rival: str, part: Contribution) -> Reason:
     """A term can move a label through its own score, or through a rival's. The sentence says which."""
-    helps = term.effect > 0
-    direct = term.own > 0 if helps else term.own < 0
-    words = _direct(label, term, helps) if direct else _through(rival, term, helps)
-    return Reason(f"{label}: {words}", term.effect, term.neighbour)
+    helps = part.effect > 0
+    direct = part.own > 0 if helps else part.own < 0
+    words = _direct(label, part, helps) if direct else _through_rival(rival, part, helps)
+    return Reason(f"{label}: {words}", part.effect, part.neighbour)
 
 
-def _direct(label: str, term: Term, helps: bool) -> str:
-    other = ("another " + term.name) if term.name == label else _one(term.name)
-    match term.kind:
+def _direct(label: str, part: Contribution, helps: bool) -> str:
+    other = ("another " + part.name) if part.name == label else _with_article(part.name)
+    match part.kind:
         case "frequency":
             return "common in scenes" if helps else "rare in scenes"
         case "unexpected":
             return "nothing in the scene leads one to expect it"
         case "position" | "size":
-            often, where = term.met
+            often, where = part.met
             return f"{often} {where} {other}" if helps else f"less often {where} {other} than most things are"
         case "places":
-            return f"goes with {other}, as in {term.met[0]}" if helps else f"belongs in other places than {other}"
+            return f"goes with {other}, as in {part.met[0]}" if helps else f"belongs in other places than {other}"
         case "together":
             return f"{'often' if helps else 'seldom'} seen with {other} in photos and sketches"
-        case "look-alike" if term.name == label:
+        case "look-alike" if part.name == label:
             return f"{'drawn like' if helps else 'would be a second one, beside'} the scene's other {label}"
         case "look-alike":
-            return f"drawn like the {term.name}, which {'could be one too' if helps else 'is not one'}"
+            return f"drawn like the {part.name}, which {'could be one too' if helps else 'is not one'}"
         case _:
-            met = f"usually {_listed(term.met)} {other}, as here" if term.met else f"related to {other} in photos"
-            return met + (f"; but also usually {_listed(term.unmet)} it, unlike here" if term.unmet else "")
+            met = f"usually {_listed(part.met)} {other}, as here" if part.met else f"related to {other} in photos"
+            return met + (f"; but also usually {_listed(part.unmet)} it, unlike here" if part.unmet else "")
 
 
-def _through(rival: str, term: Term, helps: bool) -> str:
-    if term.kind == "look-alike" and term.name == rival:
+def _through_rival(rival: str, part: Contribution, helps: bool) -> str:
+    if part.kind == "look-alike" and part.name == rival:
         return f"{'not ' * helps}drawn like the {rival}, so {'un' * helps}likely to be a second one"
-    other, rival = _one(term.name), _one(rival)
-    match term.kind:
+    other, rival = _with_article(part.name), _with_article(rival)
+    match part.kind:
         case "unexpected":
             return f"unexpected in this scene, but so is {rival}"
         case "frequency":
             return f"{'more' if helps else 'less'} common in scenes than {rival}"
         case "position" | "size":
-            return f"{'more' if helps else 'less'} often {term.met[1]} {other} than {rival} is"
+            return f"{'more' if helps else 'less'} often {part.met[1]} {other} than {rival} is"
         case "look-alike":
-            return f"the way the {term.name} is drawn speaks {'against' if helps else 'for'} {rival}"
+            return f"the way the {part.name} is drawn speaks {'against' if helps else 'for'} {rival}"
         case "together":
             return f"seen with {other} {'more' if helps else 'less'} than {rival} is, in photos and sketches"
         case _:
             return f"goes with {other} {'better' if helps else 'less well'} than {rival} does"
 
 
-def _one(name: str) -> str:
+def _with_article(name: str) -> str:
     plural = name.endswith("s") and not name.endswith(("ss", "us"))
     if plural or name in WITHOUT_ARTICLE or name.startswith("the "):
         return name

@@ -14,12 +14,12 @@ from classifier.model import Model
 from ink.errors import InputError
 from ink.scene import Box, SceneObject
 from recognition.reasons import Reason, reason
-from relations.context import Context
+from relations.context import ContextScorer
 from relations.graph import Graph
-from relations.paper import Paper
-from relations.scene_arrays import Floats, Method, Term, View, softmax
+from relations.paper import PaperScorer
+from relations.scene_arrays import Contribution, Floats, SceneArrays, Scorer, softmax
 
-SMALLEST_EFFECT = 0.05  # in log-odds: less is not worth a sentence
+MIN_EFFECT = 0.05  # in log-odds: less is not worth a sentence
 
 
 class Guess(NamedTuple):
@@ -34,30 +34,30 @@ class Ranking:
     """The best label without context."""
 
 
-class NetworkAlone:
+class NetworkScorer:
     def __init__(self, graph: Graph, categories: Sequence[str]) -> None:
         pass
 
-    def scores(self, view: View) -> Floats:
-        return view.own_logits()
+    def scores(self, arrays: SceneArrays) -> Floats:
+        return arrays.target_logits()
 
-    def reasons(self, view: View, row: int, column: int) -> list[Term]:
+    def contributions(self, arrays: SceneArrays, row: int, column: int) -> list[Contribution]:
         return []
 
 
-_MAKERS: dict[str, Callable[[Graph, Sequence[str]], Method]] = {
-    "context": Context,
-    "cnn": NetworkAlone,
-    "paper": Paper,
-    "paper-no-spatial": partial(Paper, spatial=False),
+_SCORERS: dict[str, Callable[[Graph, Sequence[str]], Scorer]] = {
+    "context": ContextScorer,
+    "cnn": NetworkScorer,
+    "paper": PaperScorer,
+    "paper-no-spatial": partial(PaperScorer, spatial=False),
 }
-METHODS = tuple(_MAKERS)
+METHODS = tuple(_SCORERS)
 
 
 @cached(LRUCache(8), key=lambda name, model, graph: (name, model.digest, graph.digest), lock=Lock())
-def _method(name: str, model: Model, graph: Graph) -> Method:
+def _scorer(name: str, model: Model, graph: Graph) -> Scorer:
     """A method's tables cover all of the model's categories, so every vocabulary shares them."""
-    return _MAKERS[name](graph, model.categories)
+    return _SCORERS[name](graph, model.categories)
 
 
 class Recogniser:
@@ -72,7 +72,7 @@ class Recogniser:
         allowed = set(model.categories if vocabulary is None else vocabulary)
         self.columns = np.flatnonzero([category in allowed for category in model.categories])
         self.categories = [category for category in model.categories if category in allowed]
-        self.scorer = _method(method, model, graph)
+        self.scorer = _scorer(method, model, graph)
 
     def rank(self, scenes: Sequence[Sequence[SceneObject]], top: int = 5) -> list[list[Ranking | None]]:
         """For each object its `top` labels, or None where it has a label or the model knows none of the vocabulary."""
@@ -80,14 +80,14 @@ class Recogniser:
         waiting = [number for number, objects in enumerate(scenes) if any(o.label is None for o in objects)]
         if not self.categories:
             return results
-        for number, view in zip(waiting, self.views([scenes[number] for number in waiting]), strict=True):
-            for target, ranking in zip(view.targets, self.rank_view(view, top), strict=True):
+        for number, arrays in zip(waiting, self.to_arrays([scenes[number] for number in waiting]), strict=True):
+            for target, ranking in zip(arrays.targets, self.rank_arrays(arrays, top), strict=True):
                 results[number][target] = ranking
         return results
 
-    def rank_view(self, view: View, top: int) -> list[Ranking]:
+    def rank_arrays(self, arrays: SceneArrays, top: int) -> list[Ranking]:
         """The operation itself: a ranking for each of the view's targets."""
-        guesses, alone = self._best(self.scorer.scores(view), top), self._best(view.own_logits(), 1)
+        guesses, alone = self._best(self.scorer.scores(arrays), top), self._best(arrays.target_logits(), 1)
         return [Ranking(ranked, network) for ranked, (network,) in zip(guesses, alone, strict=True)]
 
     def suggest(self, objects: Sequence[SceneObject], box: Box, top: int = 5) -> list[Guess]:
@@ -96,7 +96,7 @@ class Recogniser:
             return Recogniser(self.model, self.graph, "context", self.categories).suggest(objects, box, top)
         if not self.categories:
             return []
-        guesses = self.rank_view(self.views([objects])[0].with_empty_place(box), len(self.categories))[-1].guesses
+        guesses = self.rank_arrays(self.to_arrays([objects])[0].with_empty_box(box), len(self.categories))[-1].guesses
         # The paper gives λ to every category that has no edge here, and their order means nothing.
         tied = [guess for guess in guesses if guess.probability == guesses[-1].probability]
         return (guesses[: -len(tied)] if len(tied) > 1 and self.method != "context" else guesses)[:top]
@@ -106,23 +106,23 @@ class Recogniser:
         if label not in self.categories:
             return []
         unlabelled = SceneObject(objects[index].strokes)
-        view = self.views([[*objects[:index], unlabelled, *objects[index + 1 :]]])[0]
-        row = view.targets.tolist().index(index)
-        terms = self.scorer.reasons(view, row, self.categories.index(label))
-        terms = sorted(terms, key=lambda term: -abs(term.effect))
+        arrays = self.to_arrays([[*objects[:index], unlabelled, *objects[index + 1 :]]])[0]
+        row = arrays.targets.tolist().index(index)
+        contributions = self.scorer.contributions(arrays, row, self.categories.index(label))
+        contributions = sorted(contributions, key=lambda part: -abs(part.effect))
         return [
-            reason(label, self.categories[term.rival], term) for term in terms if abs(term.effect) >= SMALLEST_EFFECT
+            reason(label, self.categories[part.rival], part) for part in contributions if abs(part.effect) >= MIN_EFFECT
         ]
 
-    def views(self, scenes: Sequence[Sequence[SceneObject]]) -> list[View]:
+    def to_arrays(self, scenes: Sequence[Sequence[SceneObject]]) -> list[SceneArrays]:
         """The scenes as arrays, from one batch through the network."""
-        logits = self.model.look([drawn.strokes for objects in scenes for drawn in objects])
-        views = []
+        logits = self.model.logits([drawn.strokes for objects in scenes for drawn in objects])
+        batch = []
         for objects, end in zip(scenes, accumulate(map(len, scenes)), strict=True):
             labels = [drawn.label for drawn in objects]
             boxes = np.array([drawn.box for drawn in objects]).reshape(-1, 4)
-            views.append(View.of(boxes, labels, logits[end - len(objects) : end], self.columns))
-        return views
+            batch.append(SceneArrays.of(boxes, labels, logits[end - len(objects) : end], self.columns))
+        return batch
 
     def _best(self, scores: Floats, top: int) -> list[list[Guess]]:
         probabilities = softmax(scores)

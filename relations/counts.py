@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from relations.scene_arrays import Indices
 from relations.spatial import ATTRIBUTES, CELLS, SHAPES, Boxes, attributes, cells, shapes
 
-PAIRS_AT_ONCE = 200_000
+PAIR_BATCH = 200_000
 
 
 class Instances(NamedTuple):
@@ -91,11 +91,11 @@ def sharing_a_picture(seen: Instances) -> Iterator[tuple[Instances, Instances]]:
     """Every ordered pair of two objects in one picture, in batches of whole pictures."""
     seen = seen.take(np.argsort(seen.picture, kind="stable"))
     _, starts, sizes = np.unique(seen.picture, return_index=True, return_counts=True)
-    cuts = np.unique(np.cumsum(sizes**2) // PAIRS_AT_ONCE, return_index=True)[1]
+    cuts = np.unique(np.cumsum(sizes**2) // PAIR_BATCH, return_index=True)[1]
     for low, high in pairwise([*cuts, len(sizes)]):
         squares = sizes[low:high] ** 2
-        place = np.arange(squares.sum()) - np.repeat(np.cumsum(squares) - squares, squares)
-        first, second = np.divmod(place, np.repeat(sizes[low:high], squares)) + np.repeat(starts[low:high], squares)
+        offset = np.arange(squares.sum()) - np.repeat(np.cumsum(squares) - squares, squares)
+        first, second = np.divmod(offset, np.repeat(sizes[low:high], squares)) + np.repeat(starts[low:high], squares)
         yield seen.take(first[first != second]), seen.take(second[first != second])
 
 

@@ -28,7 +28,7 @@ SOURCES = (RELATIONSHIPS, VISUAL_GENOME, COCO, SKETCHES)
 """In `RELATIONSHIPS` a pair has an annotated relation, as in the paper. Elsewhere it only shares a picture."""
 PICTURES = {VISUAL_GENOME: "Visual Genome image", COCO: "COCO image", SKETCHES: "sketched scene"}
 
-CAUTION = 25  # pictures, added to Λ(u) and Λ(v) so that a pair seen once is not a strong one
+STRENGTH_SMOOTHING = 25  # pictures, added to Λ(u) and Λ(v) so that a pair seen once is not a strong one
 USUAL = 0.7  # the paper keeps the attributes that hold this often
 
 
@@ -150,7 +150,7 @@ class Graph:
         for other in np.flatnonzero(total).tolist():
             shares = held[other] / total[other]
             counted = int(photos[other]), int(together[SKETCHES][other]), int(together[RELATIONSHIPS][other])
-            strength = float((total[other] / (present[[centre, other]] + CAUTION)).mean())
+            strength = float((total[other] / (present[[centre, other]] + STRENGTH_SMOOTHING)).mean())
             kept = tuple(ATTRIBUTES[number] for number in np.flatnonzero(usual(shares)))
             named = dict(zip(ATTRIBUTES, shares.tolist(), strict=True))
             found.append(Neighbour(self.categories[other], *counted, strength, named, kept))

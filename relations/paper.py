@@ -9,7 +9,7 @@ import numpy as np
 
 from relations.counts import Counts
 from relations.graph import RELATIONSHIPS, Graph, usual
-from relations.scene_arrays import Floats, Indices, Term, View, log_softmax, softmax
+from relations.scene_arrays import Contribution, Floats, Indices, SceneArrays, log_softmax, softmax
 from relations.spatial import ATTRIBUTES, Boxes, attributes
 
 FLOOR = 50  # images, in Eq. 1
@@ -17,7 +17,9 @@ BONUS, PENALTY = 1.5, 0.5  # a and b, in Eq. 2
 LAMBDA = 0.001
 CANDIDATES = 10  # k
 BEAM = 20  # r, which the paper does not give
-JOINTLY = 50  # the search is cubic, so more unlabelled objects than this are searched in runs, in drawing order
+MAX_JOINT_OBJECTS = (
+    50  # the search is cubic, so more unlabelled objects than this are searched in runs, in drawing order
+)
 
 BITS = 1 << np.arange(len(ATTRIBUTES))
 BONUSES, PENALTIES = (factor ** np.arange(len(ATTRIBUTES)) for factor in (BONUS, PENALTY))
@@ -73,7 +75,7 @@ def support(psi: Floats) -> Floats:
     return np.maximum((psi > 0).sum(-1) * psi.sum(-1), LAMBDA)
 
 
-class Assignments:
+class BeamSearch:
     """Eq. 5 and its beam search. A choice is an object with one of its candidates; a set holds one choice an object."""
 
     def __init__(self, edges: Edges, boxes: Boxes, candidates: Indices, probabilities: Floats, given: Floats) -> None:
@@ -81,11 +83,11 @@ class Assignments:
         self.n, self.k = candidates.shape
         self.p = probabilities.ravel()
         self.owner = np.repeat(np.arange(self.n), self.k)
-        self.live = np.flatnonzero(edges.linked[candidates.ravel()])  # the choices that have an edge at all
-        owners, categories = self.owner[self.live], candidates.ravel()[self.live]
+        self.with_edges = np.flatnonzero(edges.linked[candidates.ravel()])  # the choices that have an edge at all
+        owners, categories = self.owner[self.with_edges], candidates.ravel()[self.with_edges]
         held = (attributes(boxes[:, None], boxes) @ BITS)[owners[:, None], owners]
         self.psi = np.zeros((len(self.p), len(self.p)))
-        self.psi[np.ix_(self.live, self.live)] = edges.psi(held, categories[:, None], categories)
+        self.psi[np.ix_(self.with_edges, self.with_edges)] = edges.psi(held, categories[:, None], categories)
         self.psi[self.owner[:, None] == self.owner] = 0
         self.linked = (self.psi > 0).astype(np.float64)
         self.given_sum, self.given_count = given.sum(-1).ravel(), (given > 0).sum(-1).ravel()
@@ -124,9 +126,9 @@ class Assignments:
         alone = self.p * np.maximum(m * total, LAMBDA)
         delta = alone + alone[rows, sets].sum(1, keepdims=True)
         # A choice with an edge also changes what the set's members score.
-        added = self.psi[:, self.live][sets]  # (sets, members, live choices)
+        added = self.psi[:, self.with_edges][sets]  # (sets, members, live choices)
         after = np.maximum((m[rows, sets, None] + (added > 0)) * (total[rows, sets, None] + added), LAMBDA)
-        delta[:, self.live] = alone[:, self.live] + (self.p[sets][:, None] @ after)[:, 0]
+        delta[:, self.with_edges] = alone[:, self.with_edges] + (self.p[sets][:, None] @ after)[:, 0]
         which, choice = np.nonzero(inside.reshape(len(sets), self.n, self.k).sum(2)[:, self.owner] == 0)
         kept = _highest(delta[which, choice], beam * (sets.shape[1] + 1))  # a set arises once from each of its subsets
         return np.column_stack([sets[which[kept]], choice[kept]]), delta[which[kept], choice[kept]]
@@ -144,56 +146,56 @@ def _highest(scores: Floats, count: int) -> Indices:
     return enough[np.argsort(-scores[enough], kind="stable")[:count]]
 
 
-class Paper:
+class PaperScorer:
     """The paper's two algorithms as one method: labelled objects are context, and the others are labelled jointly."""
 
     def __init__(self, graph: Graph, categories: Sequence[str], *, spatial: bool = True) -> None:
         self.edges = Edges(graph, categories, spatial=spatial)
 
-    def scores(self, view: View) -> Floats:
+    def scores(self, arrays: SceneArrays) -> Floats:
         """An empty place has equal probabilities, which leaves the context factor, as the paper's section 7 asks."""
-        scores = log_softmax(view.own_logits().astype(np.float64))
-        chosen = self._assign(view)
-        for row, target in enumerate(view.targets):
-            scores[row] += np.log(support(self._psi(view, target, chosen)))  # Eq. 4
-            if chosen[target] in view.columns:  # Eq. 5 ranks nothing: its choice changes places with Eq. 4's best
-                best, winner = scores[row].argmax(), view.columns.searchsorted(chosen[target])
+        scores = log_softmax(arrays.target_logits().astype(np.float64))
+        chosen = self._assign(arrays)
+        for row, target in enumerate(arrays.targets):
+            scores[row] += np.log(support(self._psi(arrays, target, chosen)))  # Eq. 4
+            if chosen[target] in arrays.columns:  # Eq. 5 ranks nothing: its choice changes places with Eq. 4's best
+                best, winner = scores[row].argmax(), arrays.columns.searchsorted(chosen[target])
                 scores[row, [best, winner]] = scores[row, winner], scores[row, best] + 1e-9
         return scores
 
-    def reasons(self, view: View, row: int, column: int) -> list[Term]:
+    def contributions(self, arrays: SceneArrays, row: int, column: int) -> list[Contribution]:
         """How Eq. 4 changes when each neighbour in turn is left out."""
-        target, chosen = view.targets[row], self._assign(view)
-        psi = self._psi(view, target, chosen)
+        target, chosen = arrays.targets[row], self._assign(arrays)
+        psi = self._psi(arrays, target, chosen)
         factor = np.log(support(psi))
-        scores, terms = view.own_logits()[row] + factor, []
+        scores, found = arrays.target_logits()[row] + factor, []
         for other in np.flatnonzero(psi.any(0)).tolist():
-            term = Term.between(scores, scores - factor + np.log(support(np.delete(psi, other, 1))), column)
-            expected = self.edges.usual[view.columns[column], chosen[other]] & BITS > 0
-            held = attributes(view.boxes[target], view.boxes[other])
+            part = Contribution.between(scores, scores - factor + np.log(support(np.delete(psi, other, 1))), column)
+            expected = self.edges.usual[arrays.columns[column], chosen[other]] & BITS > 0
+            held = attributes(arrays.boxes[target], arrays.boxes[other])
             met, unmet = (tuple(compress(ATTRIBUTES, expected & side)) for side in (held, ~held))
             name = self.edges.categories[chosen[other]]
-            terms.append(term._replace(kind="relation", neighbour=other, name=name, met=met, unmet=unmet))
-        return terms
+            found.append(part._replace(kind="relation", neighbour=other, name=name, met=met, unmet=unmet))
+        return found
 
-    def _psi(self, view: View, target: int, chosen: Indices) -> Floats:
-        psi = self.edges.compatibility(view.boxes[target], view.columns, view.boxes, chosen)
+    def _psi(self, arrays: SceneArrays, target: int, chosen: Indices) -> Floats:
+        psi = self.edges.compatibility(arrays.boxes[target], arrays.columns, arrays.boxes, chosen)
         psi[:, target] = 0
         return psi
 
-    def _assign(self, view: View) -> Indices:
+    def _assign(self, arrays: SceneArrays) -> Indices:
         """Every object's label or, where several are unlabelled, what co-classification gives them."""
-        chosen = self.edges.numbers(label or "" for label in view.labels)
-        rows = np.flatnonzero(view.inked[view.targets])
-        if len(view.targets) < 2 or not len(rows):
+        chosen = self.edges.numbers(label or "" for label in arrays.labels)
+        rows = np.flatnonzero(arrays.has_ink[arrays.targets])
+        if len(arrays.targets) < 2 or not len(rows):
             return chosen
-        known = np.array([label is not None for label in view.labels])
-        context = view.boxes[known], chosen[known]
-        probabilities = softmax(view.own_logits().astype(np.float64))
-        for run in np.array_split(rows, math.ceil(len(rows) / JOINTLY)):
-            top = np.argsort(-probabilities[run], axis=1, kind="stable")[:, :CANDIDATES]
-            boxes, candidates = view.boxes[view.targets[run]], view.columns[top]
+        known = np.array([label is not None for label in arrays.labels])
+        context = arrays.boxes[known], chosen[known]
+        probabilities = softmax(arrays.target_logits().astype(np.float64))
+        for chunk in np.array_split(rows, math.ceil(len(rows) / MAX_JOINT_OBJECTS)):
+            top = np.argsort(-probabilities[chunk], axis=1, kind="stable")[:, :CANDIDATES]
+            boxes, candidates = arrays.boxes[arrays.targets[chunk]], arrays.columns[top]
             given = np.array([self.edges.compatibility(*one, *context) for one in zip(boxes, candidates, strict=True)])
-            search = Assignments(self.edges, boxes, candidates, np.take_along_axis(probabilities[run], top, 1), given)
-            chosen[view.targets[run]] = candidates[np.arange(len(run)), search.best()]
+            search = BeamSearch(self.edges, boxes, candidates, np.take_along_axis(probabilities[chunk], top, 1), given)
+            chosen[arrays.targets[chunk]] = candidates[np.arange(len(chunk)), search.best()]
         return chosen

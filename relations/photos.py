@@ -15,7 +15,7 @@ from ink.errors import InputError
 from relations.counts import Counts, Instances, sharing_a_picture
 from relations.tables import PhotoNames
 
-PICTURES_AT_ONCE = 10_000
+PICTURE_BATCH = 10_000
 VISUAL_GENOME_FILES = ("objects.json", "relationships.json")
 Item = dict[str, Any]
 
@@ -92,7 +92,7 @@ class Photos:
 
         def related() -> Iterator[tuple[Instances, Instances]]:
             both = ends.reshape(-1, 2, 6)[known(ends[::2]) & known(ends[1::2])]
-            batch = both[:, 0, 0] // PICTURES_AT_ONCE
+            batch = both[:, 0, 0] // PICTURE_BATCH
             for number in np.unique(batch):
                 rows = both[batch == number]
                 yield instances(rows.reshape(-1, 6)), instances(rows[:, ::-1].reshape(-1, 6))

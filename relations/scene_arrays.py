@@ -12,37 +12,37 @@ Floats = NDArray[np.floating]
 Indices = NDArray[np.int64]
 
 
-class View(NamedTuple):
+class SceneArrays(NamedTuple):
     """A scene as arrays, in drawing order. The targets are its objects without a label."""
 
     boxes: Boxes  # (objects, 4)
     labels: Sequence[str | None]  # (objects,)
     logits: Floats  # (objects, the model's categories)
-    inked: NDArray[np.bool_]  # (objects,)
+    has_ink: NDArray[np.bool_]  # (objects,)
     targets: Indices
     columns: Indices  # the vocabulary among the model's categories, ascending
 
     @classmethod
-    def of(cls, boxes: Boxes, labels: Sequence[str | None], logits: Floats, columns: Indices) -> "View":
+    def of(cls, boxes: Boxes, labels: Sequence[str | None], logits: Floats, columns: Indices) -> "SceneArrays":
         targets = np.array([number for number, label in enumerate(labels) if label is None], np.int64)
         return cls(boxes, labels, logits, np.ones(len(labels), bool), targets, columns)
 
-    def only(self, objects: Sequence[int], labels: Sequence[str | None]) -> "View":
+    def subset(self, objects: Sequence[int], labels: Sequence[str | None]) -> "SceneArrays":
         """The scene of these objects alone, in this order and with these labels."""
-        return View.of(self.boxes[list(objects)], labels, self.logits[list(objects)], self.columns)
+        return SceneArrays.of(self.boxes[list(objects)], labels, self.logits[list(objects)], self.columns)
 
-    def with_empty_place(self, box: Sequence[float]) -> "View":
+    def with_empty_box(self, box: Sequence[float]) -> "SceneArrays":
         """The scene with one more target, which has a box and no ink."""
         logits = np.pad(self.logits, ((0, 1), (0, 0)))
-        view = View.of(np.vstack([self.boxes, box]), [*self.labels, None], logits, self.columns)
-        return view._replace(inked=np.append(self.inked, False))
+        arrays = SceneArrays.of(np.vstack([self.boxes, box]), [*self.labels, None], logits, self.columns)
+        return arrays._replace(has_ink=np.append(self.has_ink, False))
 
-    def own_logits(self) -> Floats:
+    def target_logits(self) -> Floats:
         """The network's scores, (targets, vocabulary)."""
         return self.logits[self.targets].take(self.columns, axis=1)
 
 
-class Term(NamedTuple):
+class Contribution(NamedTuple):
     """What one part of the score did for one category."""
 
     effect: float
@@ -60,7 +60,7 @@ class Term(NamedTuple):
     unmet: tuple[str, ...] = ()
 
     @classmethod
-    def between(cls, scores: Floats, without: Floats, column: int) -> "Term":
+    def between(cls, scores: Floats, without: Floats, column: int) -> "Contribution":
         if len(scores) == 1:
             return cls(0, 0, column)
         rest = np.arange(len(scores)) != column
@@ -70,11 +70,11 @@ class Term(NamedTuple):
         return cls(float(now - before), float(scores[column] - without[column]), rival)
 
 
-class Method(Protocol):
-    def scores(self, view: View) -> Floats:
+class Scorer(Protocol):
+    def scores(self, arrays: SceneArrays) -> Floats:
         """Log scores, (targets, vocabulary), each row up to a constant."""
 
-    def reasons(self, view: View, row: int, column: int) -> list[Term]:
+    def contributions(self, arrays: SceneArrays, row: int, column: int) -> list[Contribution]:
         """What context did for one entry of `scores`."""
 
 

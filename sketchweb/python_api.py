@@ -23,10 +23,10 @@ from recognition.batch import rank_scenes
 from recognition.recogniser import Ranking, Recogniser
 from relations.graph import Graph
 
-DRAWN_AT_MOST = 12
+MAX_PICTURES = 12
 
-Record = Scene | Mapping[str, Any]
-Source = str | Path | Record | Iterable[Record]
+SceneLike = Scene | Mapping[str, Any]
+Source = str | Path | SceneLike | Iterable[SceneLike]
 
 
 @dataclass(frozen=True, repr=False)
@@ -81,9 +81,9 @@ class Results(list[Result]):
     def _repr_html_(self) -> str:
         figures = "".join(
             f"<figure>{result.to_svg()}<figcaption>{escape(result.scene.scene_id)}</figcaption></figure>"
-            for result in self[:DRAWN_AT_MOST]
+            for result in self[:MAX_PICTURES]
         )
-        return figures + f"<p>and {len(self) - DRAWN_AT_MOST:,} more</p>" * (len(self) > DRAWN_AT_MOST)
+        return figures + f"<p>and {len(self) - MAX_PICTURES:,} more</p>" * (len(self) > MAX_PICTURES)
 
 
 def read(source: Source) -> list[Scene]:

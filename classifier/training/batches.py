@@ -7,26 +7,28 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from classifier.augment import Lines, stage, vary
-from classifier.raster import Outline, outline
+from classifier.augment import Lines, jitter, jitter_as_in_scene
+from classifier.raster import Segments, to_segments
 from classifier.training.data import Example, Examples
 from classifier.training.recipe import Recipe
 
-Change = Callable[[Lines, Generator], Lines]
+Augmentation = Callable[[Lines, Generator], Lines]
 
 # A category's chance is its count in scenes to these powers: under 1, so that rare ones are not buried.
 SCENE_POWER, STAGED_POWER = 0.75, 0.7
-REMEMBERED = 12  # drawings of each category whose features the model keeps
+MEMORY_PER_CATEGORY = 12  # drawings of each category whose features the model keeps
 
 
-class Source(NamedTuple):
+class Pool(NamedTuple):
     groups: list[list[Example]]  # by category
-    chances: NDArray[np.float64]  # of each category
-    changes: tuple[Change, ...]  # one is chosen for each drawing
+    weights: NDArray[np.float64]  # of each category
+    augmentations: tuple[Augmentation, ...]  # one is chosen for each drawing
 
-    def draw(self, category: int, rng: Generator) -> Outline:
+    def sample(self, category: int, rng: Generator) -> Segments:
         group = self.groups[category]
-        return outline(self.changes[rng.integers(len(self.changes))](group[rng.integers(len(group))].lines, rng))
+        return to_segments(
+            self.augmentations[rng.integers(len(self.augmentations))](group[rng.integers(len(group))].lines, rng)
+        )
 
 
 def _as_drawn(lines: Lines, rng: Generator) -> Lines:
@@ -40,36 +42,36 @@ class Batches:
         lone, in_scenes = _grouped(examples.lone, categories), _grouped(examples.in_scenes, categories)
         has_lone = np.array([bool(group) for group in lone], float)
         counts = np.array([len(group) for group in in_scenes], float)
-        self.sources = [
-            Source(lone, has_lone, (_as_drawn if tuning else vary,)),
-            Source(lone, has_lone * (counts + 1) ** STAGED_POWER, (stage,)),
-            Source(in_scenes, counts**SCENE_POWER, (vary, stage)),
+        self.pools = [
+            Pool(lone, has_lone, (_as_drawn if tuning else jitter,)),
+            Pool(lone, has_lone * (counts + 1) ** STAGED_POWER, (jitter_as_in_scene,)),
+            Pool(in_scenes, counts**SCENE_POWER, (jitter, jitter_as_in_scene)),
         ]
         shares = np.array([1 - recipe.staged_share - recipe.scene_share, recipe.staged_share, recipe.scene_share])
-        shares = (shares + 1e-9) * [source.chances.any() for source in self.sources]  # a missing source gives way
+        shares = (shares + 1e-9) * [pool.weights.any() for pool in self.pools]  # a missing source gives way
         self.sizes = np.diff(np.round(shares.cumsum() / shares.sum() * recipe.batch), prepend=0).astype(int)
 
     def __len__(self) -> int:
         return self.recipe.steps
 
-    def __getitem__(self, step: int) -> tuple[list[Outline], list[int]]:
+    def __getitem__(self, step: int) -> tuple[list[Segments], list[int]]:
         rng = np.random.default_rng([self.recipe.seed, step])
         picks = [
-            (source, int(category))
-            for source, size in zip(self.sources, self.sizes, strict=True)
+            (pool, int(category))
+            for pool, size in zip(self.pools, self.sizes, strict=True)
             if size
-            for category in rng.choice(len(source.chances), size, p=source.chances / source.chances.sum())
+            for category in rng.choice(len(pool.weights), size, p=pool.weights / pool.weights.sum())
         ]
-        return [source.draw(category, rng) for source, category in picks], [category for _, category in picks]
+        return [pool.sample(category, rng) for pool, category in picks], [category for _, category in picks]
 
-    def to_remember(self) -> list[Outline]:
+    def memory_drawings(self) -> list[Segments]:
         """A few drawings of every category that has any, from each of its sources in turn."""
         rng = np.random.default_rng(self.recipe.seed)
-        outlines = []
-        for category in range(len(self.sources[0].groups)):
-            sources = [source for source in self.sources if source.groups[category]]
-            outlines += [source.draw(category, rng) for source in (sources * REMEMBERED)[:REMEMBERED]]
-        return outlines
+        drawings = []
+        for category in range(len(self.pools[0].groups)):
+            pools = [pool for pool in self.pools if pool.groups[category]]
+            drawings += [pool.sample(category, rng) for pool in (pools * MEMORY_PER_CATEGORY)[:MEMORY_PER_CATEGORY]]
+        return drawings
 
 
 def _grouped(examples: Sequence[Example], categories: Sequence[str]) -> list[list[Example]]:

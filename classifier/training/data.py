@@ -17,7 +17,7 @@ from ink.errors import InputError
 from ink.reading import read_scenes
 from ink.scene import Scene, Stroke
 
-MOST_FINGERPRINTS = 20_000  # of lone drawings; Quick Draw's millions would outweigh the network
+MAX_FINGERPRINTS = 20_000  # of lone drawings; Quick Draw's millions would outweigh the network
 
 
 class Example(NamedTuple):
@@ -65,11 +65,11 @@ def read_examples(paths: Iterable[Path], limit: int | None = None, categories: I
                 examples.fingerprints.add(scene.fingerprint)
             elif kept:
                 examples.lone += kept
-                if len(examples.lone) <= MOST_FINGERPRINTS:
+                if len(examples.lone) <= MAX_FINGERPRINTS:
                     lone_fingerprints.append(scene.fingerprint)
     if not examples.lone and not examples.in_scenes:
         raise InputError("These files hold no labelled drawing" + (" of the model's categories." if allowed else "."))
-    if len(examples.lone) <= MOST_FINGERPRINTS:
+    if len(examples.lone) <= MAX_FINGERPRINTS:
         examples.fingerprints.update(lone_fingerprints)
     return examples
 

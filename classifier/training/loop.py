@@ -16,22 +16,22 @@ from torch.utils.data import DataLoader
 from tqdm import tqdm
 
 from classifier.network import ARCHITECTURES, Network
-from classifier.raster import Outline, paint
-from classifier.training.batches import REMEMBERED, Batches
+from classifier.raster import Segments, rasterise
+from classifier.training.batches import MEMORY_PER_CATEGORY, Batches
 from classifier.training.data import Examples
 from classifier.training.recipe import Recipe
 from classifier.training.start import network_from
 from classifier.training.tuning import streamlined
-from classifier.weights import SMOOTHING, Card, Weights
+from classifier.weights import LABEL_SMOOTHING, ModelCard, Weights
 from ink.errors import InputError
 
 WARM_UP = 0.1  # of the steps; the rate then falls in a line to zero
-DECAY = 0.05
+WEIGHT_DECAY = 0.05
 CHECKPOINT_SECONDS = 60
 CPU_CHUNK = 8  # images through the frozen stages at a time, which then stay in the processor's cache
 
 
-class Training:
+class Trainer:
     """One run. From a start that already knows sketches, it is fine-tuning: batch norm keeps its statistics."""
 
     def __init__(self, examples: Examples, recipe: Recipe, start: Weights | None, name: str, device: str) -> None:
@@ -43,16 +43,16 @@ class Training:
         torch.manual_seed(recipe.seed)
         self.network = network_from(start, categories) if start else Network(recipe.architecture, len(categories))
         tuning = bool(start and start.card.categories)
-        self.network.place(device).train(not tuning)
+        self.network.to_device(device).train(not tuning)
         if recipe.freeze > (stages := len(self.network.body) - 2):
             raise InputError(f"{self.card.architecture} has {stages} stages, so {recipe.freeze} cannot be frozen.")
         self.network.body[: recipe.freeze].requires_grad_(False).eval()
         self.working = streamlined(self.network) if tuning and device == "cpu" else self.network
 
         self.batches = Batches(examples, categories, recipe, tuning)
-        learning = [parameter for parameter in self.network.parameters() if parameter.requires_grad]
-        kernels, rest = [p for p in learning if p.ndim > 1], [p for p in learning if p.ndim == 1]
-        self.optimiser = torch.optim.AdamW(kernels, recipe.rate, weight_decay=0 if tuning else DECAY, fused=True)
+        trainable = [parameter for parameter in self.network.parameters() if parameter.requires_grad]
+        kernels, rest = [p for p in trainable if p.ndim > 1], [p for p in trainable if p.ndim == 1]
+        self.optimiser = torch.optim.AdamW(kernels, recipe.rate, weight_decay=0 if tuning else WEIGHT_DECAY, fused=True)
         self.optimiser.add_param_group({"params": rest, "weight_decay": 0})
         self.step = 0
         self._identity = _identity(examples, recipe, start)
@@ -67,14 +67,14 @@ class Training:
         workers = min(os.cpu_count() or 1, 16) if self.device == "cuda" else 0
         remaining = range(self.step, self.recipe.steps)
         batches: Any = self.batches
-        for outlines, targets in DataLoader(batches, None, sampler=remaining, num_workers=workers, collate_fn=tuple):
+        for drawings, targets in DataLoader(batches, None, sampler=remaining, num_workers=workers, collate_fn=tuple):
             done = self.step / self.recipe.steps
             rising, falling = (self.step + 1) / self.recipe.steps / WARM_UP, (1 - done) / (1 - WARM_UP)
             for group in self.optimiser.param_groups:
                 group["lr"] = self.recipe.rate * min(rising, falling, 1)
-            logits = self.network.head(self._features(outlines))
+            logits = self.network.head(self._features(drawings))
             loss = functional.cross_entropy(
-                logits, torch.tensor(targets, device=self.device), label_smoothing=SMOOTHING
+                logits, torch.tensor(targets, device=self.device), label_smoothing=LABEL_SMOOTHING
             )
             if not loss.isfinite():
                 raise InputError(f"Training diverged at step {self.step + 1}. Try a lower rate.")
@@ -84,13 +84,13 @@ class Training:
             self.step += 1
             yield loss.item()
 
-    def _features(self, outlines: Sequence[Outline]) -> torch.Tensor:
+    def _features(self, drawings: Sequence[Segments]) -> torch.Tensor:
         body, freeze = self.working.body, self.recipe.freeze
-        chunk = CPU_CHUNK if self.device == "cpu" else len(outlines)
+        chunk = CPU_CHUNK if self.device == "cpu" else len(drawings)
         parts = []
         with torch.autocast(self.device, torch.bfloat16, enabled=self._bfloat16):
-            for first in range(0, len(outlines), chunk):
-                images = paint(outlines[first : first + chunk], self.card.size, torch, self.device)
+            for first in range(0, len(drawings), chunk):
+                images = rasterise(drawings[first : first + chunk], self.card.size, torch, self.device)
                 parts.append(body[:freeze](images.contiguous(memory_format=torch.channels_last)))
             return body[freeze:](torch.cat(parts)).float()
 
@@ -131,21 +131,23 @@ class Training:
             origin = network_from(self.start, self.card.categories).to(self.device)
             for parameter, first in zip(self.network.parameters(), origin.parameters(), strict=True):
                 parameter.data.lerp_(first.data, 1 - self.recipe.blend)
-        outlines = self.batches.to_remember()
+        drawings = self.batches.memory_drawings()
         with torch.no_grad():
-            features = [self._features(outlines[first : first + 64]).cpu() for first in range(0, len(outlines), 64)]
+            features = [self._features(drawings[first : first + 64]).cpu() for first in range(0, len(drawings), 64)]
         memory = torch.cat(features).numpy()
-        if self.start and len(outlines) < REMEMBERED * len(self.card.categories):  # some had no drawings this time
+        if self.start and len(drawings) < MEMORY_PER_CATEGORY * len(
+            self.card.categories
+        ):  # some had no drawings this time
             memory = np.vstack([memory, self.start.memory()])
         return self.network.to_weights(self.card).with_memory(memory)
 
 
-def _card(examples: Examples, recipe: Recipe, start: Weights | None, name: str) -> Card:
+def _card(examples: Examples, recipe: Recipe, start: Weights | None, name: str) -> ModelCard:
     size = ARCHITECTURES[recipe.architecture].size
-    before = start.card if start else Card(name="", architecture=recipe.architecture, size=size, categories=())
+    before = start.card if start else ModelCard(name="", architecture=recipe.architecture, size=size, categories=())
     settings = ", ".join(f"{key} {value}" for key, value in asdict(recipe).items())
     data = f"{len(examples.lone):,} lone drawings and {len(examples.in_scenes):,} objects in scenes"
-    return Card(
+    return ModelCard(
         name=name,
         architecture=before.architecture,
         size=before.size,

@@ -8,7 +8,7 @@ import msgspec
 import torch
 
 from classifier.network import ARCHITECTURES, Network
-from classifier.weights import Card, Weights, read_safetensors
+from classifier.weights import ModelCard, Weights, read_safetensors
 from ink.errors import InputError
 from ink.names import normalise
 
@@ -22,7 +22,7 @@ def read_start(path: Path, architecture: str) -> Weights:
 
     # Tensors correspond by their place in torchvision's network; the file does not keep an order.
     ours = Network(architecture, 1).state_dict()
-    theirs = ARCHITECTURES[architecture].whole().state_dict()
+    theirs = ARCHITECTURES[architecture].build().state_dict()
     try:
         renamed = {
             name: tensors[other]
@@ -38,16 +38,18 @@ def read_start(path: Path, architecture: str) -> Weights:
         raise InputError(f"{path} is neither a Sketchweb model nor the weights of torchvision's {architecture}.")
     lineage = (f"Started from {path.name} (sha256 {hashlib.sha256(data).hexdigest()[:16]})",)
     size = ARCHITECTURES[architecture].size
-    card = Card(name=path.stem, architecture=architecture, size=size, categories=categories, lineage=lineage)
+    card = ModelCard(name=path.stem, architecture=architecture, size=size, categories=categories, lineage=lineage)
     return Weights(card, renamed)
 
 
 def network_from(start: Weights, categories: Sequence[str]) -> Network:
     """`categories` begins with the start's own. Each of the others begins as their average."""
     network = Network(start.card.architecture, len(categories))
-    network.body.load_state_dict({name: torch.from_numpy(tensor) for name, tensor in start.part("body.").items()})
+    network.body.load_state_dict(
+        {name: torch.from_numpy(tensor) for name, tensor in start.with_prefix("body.").items()}
+    )
     if known := len(start.card.categories):
-        for name, tensor in start.part("head.").items():
+        for name, tensor in start.with_prefix("head.").items():
             rows = network.head.get_parameter(name).data
             rows[:known] = torch.from_numpy(tensor)
             rows[known:] = rows[:known].mean(0)

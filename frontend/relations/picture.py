@@ -47,16 +47,16 @@ def rows_for(neighbours: Iterable[Neighbour]) -> list[Row]:
     return [Row(n, n.photos + n.sketches, [(name, n.shares[name]) for name in n.attributes]) for n in neighbours]
 
 
-def draw(category: str, rows: Sequence[Row]) -> Picture:
-    level_first = sorted(rows, key=lambda row: abs(_lean(row.neighbour, "above", "below")))
-    upper = [row for row in level_first if _lean(row.neighbour, "above", "below") > 0]
+def lay_out(category: str, rows: Sequence[Row]) -> Picture:
+    level_first = sorted(rows, key=lambda row: abs(_balance(row.neighbour, "above", "below")))
+    upper = [row for row in level_first if _balance(row.neighbour, "above", "below") > 0]
     lower = [row for row in level_first if row not in upper]
     above, below = (MARGIN + HUB_SPACE + PITCH * math.ceil(len(half) / 2) for half in (upper, lower))
     most = max((row.pictures for row in rows), default=1)
     cards = []
     for half, down in ((upper, -1), (lower, 1)):
-        for place, row in enumerate(half):
-            side, rank = (1 if place % 2 else -1), place // 2
+        for index, row in enumerate(half):
+            side, rank = (1 if index % 2 else -1), index // 2
             y = above + down * (HUB_SPACE + PITCH * rank + PITCH // 2)
             root, edge = WIDTH // 2 + side * max(22 - 4 * rank, 0), WIDTH // 2 + side * (WIDTH // 2 - CARD_WIDTH - 2)
             link = f"M{root} {above}C{root} {y} {root} {y} {edge} {y}"
@@ -68,7 +68,7 @@ def draw(category: str, rows: Sequence[Row]) -> Picture:
     return Picture(WIDTH, above + below, hub, above, sorted(cards, key=lambda card: (card.y, card.x)))
 
 
-def _lean(neighbour: Neighbour, one: str, other: str) -> float:
+def _balance(neighbour: Neighbour, one: str, other: str) -> float:
     """From 1, where `one` always holds, to -1, where `other` does."""
     return neighbour.shares[one] - neighbour.shares[other]
 
@@ -76,9 +76,9 @@ def _lean(neighbour: Neighbour, one: str, other: str) -> float:
 def _emblem(neighbour: Neighbour) -> tuple[Rectangle, Rectangle]:
     """Two boxes around (0, 0), within 18 of it."""
     shares = neighbour.shares
-    wider, taller = 4 * _lean(neighbour, "wider", "narrower"), 4 * _lean(neighbour, "taller", "shorter")
+    wider, taller = 4 * _balance(neighbour, "wider", "narrower"), 4 * _balance(neighbour, "taller", "shorter")
     apart = 12 * (shares["no overlap"] + 0.6 * shares["partial overlap"]) + 6 * shares["far"] + 2
-    rise = _lean(neighbour, "above", "below")
+    rise = _balance(neighbour, "above", "below")
     step = apart / 2 / max(abs(rise), 1 - abs(rise))
     x, y = step * (1 - abs(rise)), -step * rise
 

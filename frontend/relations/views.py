@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from frontend.relations.picture import draw, rows_for
+from frontend.relations.picture import lay_out, rows_for
 from ink import limits
 from ink.names import nearest, normalise
 from scenes import assets
@@ -30,6 +30,6 @@ def relations(request: HttpRequest) -> HttpResponse:
         "seen_in": graph.seen_in(category),
         "rows": rows[:PICTURED],
         "more": rows[PICTURED:],
-        "picture": draw(category, rows[:PICTURED]),
+        "picture": lay_out(category, rows[:PICTURED]),
     }
     return render(request, "relations/page.html", context)

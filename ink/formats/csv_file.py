@@ -10,7 +10,7 @@ from ink.checks import check_text
 from ink.errors import InputError
 
 _FORMULA = re.compile(r"['\t\r\n]|\s*[=+\-@＝＋－＠]")
-_EITHER_WAY = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
+_AMBIGUOUS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 _IN_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}([\s'’.,])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
 
 
@@ -23,7 +23,7 @@ def unescape(text: str) -> str:
     return text.removeprefix("'")
 
 
-class Sheet:
+class CsvReader:
     """Steps through a CSV file. Its methods read a cell of the current row, and name it if it is wrong."""
 
     def __init__(self, name: str, lines: Iterator[str], required: Collection[str]) -> None:
@@ -31,7 +31,7 @@ class Sheet:
         self.line = 0
         self.cells: list[str] = []
         self.decimal_marks: set[str] = set()
-        self.doubts: dict[str, InputError] = {}
+        self.ambiguous: dict[str, InputError] = {}
         missing = set(required)
         for self.line, text in enumerate(islice(lines, 20), 1):  # a title or `sep=;` may come first
             for self.delimiter in ",;\t|":
@@ -48,7 +48,7 @@ class Sheet:
         self.columns = {column: index for index, column in enumerate(self.header)}
         for column in required:
             if self.header.count(column) != 1:
-                raise self.fault(column, "there must be exactly one column of this name")
+                raise self.error_at(column, "there must be exactly one column of this name")
 
     def __iter__(self) -> Iterator[None]:
         last, width = "", len(self.header)
@@ -65,20 +65,20 @@ class Sheet:
                 if not "".join(self.cells).strip():
                     continue
                 if len(self.cells) < width and not last.endswith("\n"):
-                    raise self.fault(self.header[len(self.cells) - 1], "the file is cut off")
+                    raise self.error_at(self.header[len(self.cells) - 1], "the file is cut off")
                 if "".join(self.cells[width:]).strip():
-                    raise InputError(f"{self.place}: {len(self.cells)} cells under {width} column names")
+                    raise InputError(f"{self.location}: {len(self.cells)} cells under {width} column names")
                 yield
         except csv.Error as error:
-            raise InputError(f"{self.place}: cut off, or not valid CSV ({error})") from None
-        self._settle_doubts()
+            raise InputError(f"{self.location}: cut off, or not valid CSV ({error})") from None
+        self._check_ambiguous()
 
     @property
-    def place(self) -> str:
+    def location(self) -> str:
         return f"{self.name}, line {self.line}"
 
-    def fault(self, column: str, cause: str) -> InputError:
-        return InputError(f"{self.place}, {column}: {cause}")
+    def error_at(self, column: str, cause: str) -> InputError:
+        return InputError(f"{self.location}, {column}: {cause}")
 
     def cell(self, column: str) -> str:
         try:
@@ -87,7 +87,7 @@ class Sheet:
             return ""
 
     def text(self, column: str) -> str:
-        return check_text(unescape(self.cell(column)), f"{self.place}, {column}")
+        return check_text(unescape(self.cell(column)), f"{self.location}, {column}")
 
     def number(self, column: str, limit: float = limits.COORDINATE) -> float:
         text = self.cell(column)
@@ -95,33 +95,33 @@ class Sheet:
             plain = text.isdigit() or (self.delimiter == "," and text.isascii() and "," not in text and " " not in text)
             value = float(text if plain else self._with_decimal_point(column, text))
         except ValueError:
-            raise self.fault(column, f'"{text[:40]}" is not a number' if text else "empty") from None
+            raise self.error_at(column, f'"{text[:40]}" is not a number' if text else "empty") from None
         if not abs(value) <= limit:
-            raise self.fault(column, "not a finite number within the limits")
+            raise self.error_at(column, "not a finite number within the limits")
         return value
 
     def _with_decimal_point(self, column: str, text: str) -> str:
         """Takes the mark in 1.234 or 1,234 for a decimal one, and leaves it to the file's other numbers to agree."""
-        if _EITHER_WAY.fullmatch(text):
-            if text[-4] not in self.doubts:
+        if _AMBIGUOUS.fullmatch(text):
+            if text[-4] not in self.ambiguous:
                 cause = f'"{text}" could have decimals or thousands. Save it with no thousands separator'
-                self.doubts[text[-4]] = self.fault(column, cause)
+                self.ambiguous[text[-4]] = self.error_at(column, cause)
         else:
             if grouped := _IN_THOUSANDS.fullmatch(text):
                 text = text.replace(grouped[1], "")
             self.decimal_marks.update(mark for mark in ".," if mark in text)
         return text.replace(",", ".")
 
-    def _settle_doubts(self) -> None:
+    def _check_ambiguous(self) -> None:
         usual = self.decimal_marks or {"," if self.delimiter == ";" else "."}
-        for mark in self.doubts.keys() - usual:
-            raise self.doubts[mark]
+        for mark in self.ambiguous.keys() - usual:
+            raise self.ambiguous[mark]
 
-    def optional(self, column: str, limit: float = limits.COORDINATE) -> float | None:
+    def optional_number(self, column: str, limit: float = limits.COORDINATE) -> float | None:
         return None if self.cell(column) in ("", "NA") else self.number(column, limit)  # R writes NA
 
     def choice(self, column: str, choices: Collection[str]) -> str:
         text = self.cell(column).lower()
         if text not in choices:
-            raise self.fault(column, f'"{text[:40]}" is not one of {", ".join(filter(None, choices))}')
+            raise self.error_at(column, f'"{text[:40]}" is not one of {", ".join(filter(None, choices))}')
         return text

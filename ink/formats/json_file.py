@@ -35,13 +35,13 @@ def read_json(name: str, lines: Iterable[str]) -> Iterator[tuple[str, Scene]]:
             yield from _read_document(name, "".join(chain(["\n" * (number - 1), line], lines)))
             return
         streaming = True
-        place = f"{name}, line {number}"
+        location = f"{name}, line {number}"
         try:
             if len(line) > limits.POINTS_PER_SCENE and line.count(",") > 4 * limits.POINTS_PER_SCENE:
                 raise InputError(f"scene: more than the limit of {limits.POINTS_PER_SCENE:,} points")
-            yield place, scene_from_json(line.rstrip())
+            yield location, scene_from_json(line.rstrip())
         except (ValueError, RecursionError) as error:
-            raise _located(place, error) from None
+            raise _located(location, error) from None
 
 
 def scene_from_json(text: str) -> Scene:
@@ -82,11 +82,11 @@ def _read_document(name: str, text: str) -> Iterator[tuple[str, Scene]]:
         for start, value in _values(text.rstrip()):
             line, counted = line + text.count("\n", counted, start), start
             column = f", column {start + 1}" if line == 1 and text.startswith("[") else ""
-            place = f"{name}, line {line}{column}"
+            location = f"{name}, line {line}{column}"
             try:
-                yield place, scene_from_dict(value)
+                yield location, scene_from_dict(value)
             except InputError as error:
-                raise _located(place, error) from None
+                raise _located(location, error) from None
     except InputError:
         raise
     except (ValueError, RecursionError) as error:
@@ -117,11 +117,11 @@ def _values(text: str) -> Iterator[tuple[int, Any]]:
         position = skip(end)
 
 
-def _located(place: str, error: Exception) -> InputError:
+def _located(location: str, error: Exception) -> InputError:
     if isinstance(error, InputError):
-        return InputError(f"{place}, {error}")
+        return InputError(f"{location}, {error}")
     if not isinstance(error, json.JSONDecodeError):
-        return InputError(f"{place}: JSON that is nested too deeply, or has a number with too many digits")
+        return InputError(f"{location}: JSON that is nested too deeply, or has a number with too many digits")
     if error.msg.startswith("Unterminated") or re.fullmatch(r"[\w.+-]*", error.doc[error.pos :]):
-        return InputError(f"{place}, column {error.colno}: the JSON is cut off")
-    return InputError(f"{place}, column {error.colno}: not valid JSON ({error.msg})")
+        return InputError(f"{location}, column {error.colno}: the JSON is cut off")
+    return InputError(f"{location}, column {error.colno}: not valid JSON ({error.msg})")

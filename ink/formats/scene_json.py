@@ -13,7 +13,7 @@ from ink.checks import Name, check_count, check_label, check_size, check_text
 from ink.errors import InputError
 from ink.scene import Scene, SceneObject, Stroke
 
-DETAILS = ("scene_id", "participant", "scene_type", "width", "height", "split", "participant_split", "labels_shown")
+METADATA = ("scene_id", "participant", "scene_type", "width", "height", "split", "participant_split", "labels_shown")
 """The fields of a scene that are not its ink."""
 
 Coordinate = Annotated[float, msgspec.Meta(ge=-limits.COORDINATE, le=limits.COORDINATE)]
@@ -112,7 +112,7 @@ def build_scene(record: SceneRecord, objects: Sequence[SceneObject], loose: tupl
     return check_size(scene)
 
 
-def plain(number: float) -> float:
+def int_if_whole(number: float) -> float:
     """Whole numbers as integers, so that they are written without `.0`."""
     return int(number) if float(number).is_integer() else float(number)
 
@@ -125,10 +125,10 @@ def _columns(stroke: Stroke) -> list[list[float]]:
     return np.asarray(stroke, dtype=float)[:, :3].T.tolist()
 
 
-def details(scene: Scene) -> dict[str, Any]:
-    values = {field: getattr(scene, field) for field in DETAILS}
+def metadata(scene: Scene) -> dict[str, Any]:
+    values = {field: getattr(scene, field) for field in METADATA}
     return {
-        field: plain(value) if isinstance(value, float) else value
+        field: int_if_whole(value) if isinstance(value, float) else value
         for field, value in values.items()
         if value is not None and value != ""
     }
@@ -144,7 +144,7 @@ def scene_to_dict(scene: Scene) -> dict[str, Any]:
         | ({} if in_turn else {"numbers": [int(number) for number in own]})
         for drawn, own in zip(scene.objects, numbers, strict=True)
     ]
-    record = details(scene)
+    record = metadata(scene)
     if objects or not scene.loose:
         record["objects"] = objects
     if scene.loose:

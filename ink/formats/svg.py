@@ -19,8 +19,8 @@ from ink import limits
 from ink.checks import check_count, check_label, check_size
 from ink.errors import InputError
 from ink.formats.json_file import scene_from_dict
-from ink.formats.scene_json import details, json_line, stroke_to_lists
-from ink.formats.svg_document import LIBRARY_FAULTS, NUMBER, parse
+from ink.formats.scene_json import json_line, metadata, stroke_to_lists
+from ink.formats.svg_document import NUMBER, SVGELEMENTS_ERRORS, parse
 from ink.render import page_frame
 from ink.scene import Box, Scene, SceneObject, Stroke
 
@@ -49,9 +49,9 @@ class _Node:
 def read_svg(name: str, text: str) -> Scene:
     document = parse(name, text)
     root = _Node(document)
-    shapes = _traced(name, [element for element in document.elements() if isinstance(element, Shape)])
-    root.children = list(_nodes(document, {id(shape.element): shape for shape in _ink(shapes)}))
-    scene = _details(name, root, document)
+    shapes = _shape_nodes(name, [element for element in document.elements() if isinstance(element, Shape)])
+    root.children = list(_nodes(document, {id(shape.element): shape for shape in _visible(shapes)}))
+    scene = _read_metadata(name, root, document)
     if not root.children:
         if root.get("data-scene") is None:
             raise InputError(f"{name}: the SVG has no ink: no visible paths or shapes")
@@ -59,7 +59,7 @@ def read_svg(name: str, text: str) -> Scene:
 
     top = _top_level(root.children)
     groups = [node for node in top if node.children]
-    numbers = _numbers(top)
+    numbers = _stroke_numbers(top)
     objects = tuple(
         SceneObject(
             tuple(stroke for shape in group.shapes() for stroke in shape.strokes),
@@ -72,7 +72,7 @@ def read_svg(name: str, text: str) -> Scene:
     return check_size(replace(scene, objects=objects, loose=loose), name)
 
 
-def _details(name: str, root: _Node, document: SVG) -> Scene:
+def _read_metadata(name: str, root: _Node, document: SVG) -> Scene:
     size = {side: getattr(document, side) for side in ("width", "height") if root.get(side) or root.get("viewBox")}
     try:
         own = root.get("data-scene")
@@ -110,7 +110,7 @@ def _top_level(nodes: list[_Node], wrapped: bool = False) -> list[_Node]:
     return _top_level([inner for node in nodes for inner in (node.children if wraps(node) else [node])], True)
 
 
-def _numbers(top: list[_Node]) -> dict[_Node, range]:
+def _stroke_numbers(top: list[_Node]) -> dict[_Node, range]:
     """Each shape's places in the drawing order: as we wrote them if that still fits, else the document's order."""
     grouped = [shape for node in top if node.children for shape in node.shapes()]
     written = [shape.get("data-number") or "" for shape in grouped]
@@ -123,7 +123,7 @@ def _numbers(top: list[_Node]) -> dict[_Node, range]:
     return numbers
 
 
-def _ink(shapes: list[_Node]) -> list[_Node]:
+def _visible(shapes: list[_Node]) -> list[_Node]:
     """Leaves out a rectangle behind everything else, and shapes that cannot be seen on white."""
 
     def outlined(shape: _Node) -> bool:
@@ -137,25 +137,25 @@ def _ink(shapes: list[_Node]) -> list[_Node]:
     return painted or shapes
 
 
-def _traced(name: str, elements: list[Shape]) -> list[_Node]:
+def _shape_nodes(name: str, elements: list[Shape]) -> list[_Node]:
     shapes, points = [], 0
     for element in elements:
         if element.values.get("visibility") in ("hidden", "collapse") or element.values.get("opacity") in ("0", "0.0"):
             continue
         shape = _Node(element)
-        place = f"{name}, line {shape.get('data-line')}, {shape.get('tag')}"
+        location = f"{name}, line {shape.get('data-line')}, {shape.get('tag')}"
         try:
-            for stroke in _strokes(element, _segments(shape, place)):
-                check_count(len(stroke), limits.POINTS_PER_STROKE, "points in one stroke", place)
-                check_count(points := points + len(stroke), limits.POINTS_PER_SCENE, "points so far", place)
+            for stroke in _strokes(element, _segments(shape, location)):
+                check_count(len(stroke), limits.POINTS_PER_STROKE, "points in one stroke", location)
+                check_count(points := points + len(stroke), limits.POINTS_PER_SCENE, "points so far", location)
                 if not (np.abs(stroke) <= limits.COORDINATE).all():
-                    raise InputError(f"{place}: not a finite number within the limits")
+                    raise InputError(f"{location}: not a finite number within the limits")
                 shape.strokes.append(stroke)
             times = np.array((shape.get("data-times") or "").split(), dtype=float)
         except InputError:
             raise
-        except LIBRARY_FAULTS:
-            raise InputError(f"{place}: its data is not valid, or has a number that is not finite") from None
+        except SVGELEMENTS_ERRORS:
+            raise InputError(f"{location}: its data is not valid, or has a number that is not finite") from None
         if [len(stroke) for stroke in shape.strokes] == [len(times)] and (np.abs(times) <= limits.TIME).all():
             shape.strokes = [np.column_stack([shape.strokes[0], times])]
         if shape.strokes:
@@ -163,7 +163,7 @@ def _traced(name: str, elements: list[Shape]) -> list[_Node]:
     return shapes
 
 
-def _segments(shape: _Node, place: str) -> list[PathSegment]:
+def _segments(shape: _Node, location: str) -> list[PathSegment]:
     data = shape.get("data-d")
     if data is None:
         return list(shape.element.segments(transformed=False))
@@ -172,9 +172,9 @@ def _segments(shape: _Node, place: str) -> list[PathSegment]:
     # Drawing on after a close starts a subpath. Left unsaid, the library searches further back at each close.
     data = re.sub(r"[Zz][Zz\s,]*([A-LN-Ya-ln-y])?", lambda close: f"z m0 0 {close[1]}" if close[1] else "z", data)
     subpaths = re.split("[Mm]", data)
-    check_count(len(subpaths) - 1, limits.STROKES_PER_SCENE, "subpaths", place)
+    check_count(len(subpaths) - 1, limits.STROKES_PER_SCENE, "subpaths", location)
     if any(len(NUMBER.findall(subpath)) > 7 * limits.POINTS_PER_STROKE for subpath in subpaths):  # an arc takes 7
-        raise InputError(f"{place}: more than the limit of {limits.POINTS_PER_STROKE:,} points in one stroke")
+        raise InputError(f"{location}: more than the limit of {limits.POINTS_PER_STROKE:,} points in one stroke")
     return list(Path(data))
 
 
@@ -186,22 +186,25 @@ def _strokes(shape: Shape, segments: list[PathSegment]) -> Iterator[Stroke]:
     with np.errstate(all="ignore"):
         tolerance = FLATNESS * float(np.ptp(controls, axis=0).max())
     matrix = shape.transform
-    runs: list[list[Any]] = []
+    polylines: list[list[Any]] = []
     start: list[Any] = []
     for segment in segments:
         if isinstance(segment, Move):
             start = [(segment.end.x, segment.end.y)]
             continue
         if start:
-            runs.append(start)
+            polylines.append(start)
             start = []
-        if not (isinstance(segment, Close) and runs[-1][-1] == runs[-1][0]):  # `M x y Z` is a dot
-            runs[-1].extend(_points(segment, tolerance))
-        if len(runs[-1]) > limits.POINTS_PER_STROKE:
+        if not (isinstance(segment, Close) and polylines[-1][-1] == polylines[-1][0]):  # `M x y Z` is a dot
+            polylines[-1].extend(_points(segment, tolerance))
+        if len(polylines[-1]) > limits.POINTS_PER_STROKE:
             break
-    for run in runs:
+    for polyline in polylines:
         with np.errstate(all="ignore"):
-            stroke = np.array(run, dtype=float) @ [[matrix.a, matrix.b], [matrix.c, matrix.d]] + [matrix.e, matrix.f]
+            stroke = np.array(polyline, dtype=float) @ [[matrix.a, matrix.b], [matrix.c, matrix.d]] + [
+                matrix.e,
+                matrix.f,
+            ]
         yield stroke
 
 
@@ -228,7 +231,7 @@ def scene_to_svg(scene: Scene, captions: Sequence[str] | None = None) -> str:
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width * scale:.0f}" height="{height * scale:.0f}" '
         f'viewBox="{frame.left} {frame.top} {width} {height}" fill="none" stroke="{INK}" stroke-width="{pen:.4g}" '
-        f'stroke-linecap="round" stroke-linejoin="round" data-scene={quoteattr(json_line(details(scene)).strip())}>'
+        f'stroke-linecap="round" stroke-linejoin="round" data-scene={quoteattr(json_line(metadata(scene)).strip())}>'
     ]
     if captions is not None:
         parts.append(

@@ -12,7 +12,7 @@ from ink import limits
 from ink.checks import check_count
 from ink.errors import InputError
 
-LIBRARY_FAULTS = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
+SVGELEMENTS_ERRORS = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
 """What `svgelements` raises on attributes that make no sense."""
 
 _NAMESPACE = "http://www.w3.org/2000/svg "
@@ -38,7 +38,7 @@ def parse(name: str, text: str) -> SVG:
         raise
     except RecursionError:
         raise InputError(f"{name}: its groups are nested too deeply, or a <use> refers to itself") from None
-    except LIBRARY_FAULTS as error:
+    except SVGELEMENTS_ERRORS as error:
         raise InputError(f"{name}: a transform, length or colour cannot be read ({error!r:.100})") from None
 
 

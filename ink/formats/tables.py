@@ -21,8 +21,8 @@ from numpy.typing import NDArray
 from ink import limits
 from ink.checks import check_count, check_label, check_size
 from ink.errors import InputError
-from ink.formats.csv_file import Sheet, escape, unescape
-from ink.formats.scene_json import plain
+from ink.formats.csv_file import CsvReader, escape, unescape
+from ink.formats.scene_json import int_if_whole
 from ink.scene import Scene, SceneObject, Stroke
 
 FORMAT = "sketchweb-export"
@@ -32,7 +32,7 @@ FLAGS = {"": None, "1": True, "true": True, "yes": True, "0": False, "false": Fa
 STATES = ("drawn", "erased", "undone")
 
 # What a spreadsheet would save as another number or a date: 007, 1e5, 3-4, or twelve digits and more.
-_FRAGILE = re.compile(r"(?!(0|[1-9]\d{0,10})$)\d[\d.,:/eE+-]{0,24}$")
+_CHANGED_BY_SPREADSHEETS = re.compile(r"(?!(0|[1-9]\d{0,10})$)\d[\d.,:/eE+-]{0,24}$")
 
 
 class Column(NamedTuple):
@@ -46,12 +46,12 @@ def _cell(column: Column, value: Any) -> Any:
     if value is None:
         return ""
     match column.type:
-        case "id" if _FRAGILE.match(str(value)):
+        case "id" if _CHANGED_BY_SPREADSHEETS.match(str(value)):
             return f"'{value}"
         case "id" | "text":
             return escape(str(value))
         case "number":
-            return "" if math.isnan(value) else plain(value)
+            return "" if math.isnan(value) else int_if_whole(value)
         case "time":
             return value.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
         case _:
@@ -173,7 +173,7 @@ def manifest(**fields: Any) -> bytes:
 
 @dataclass
 class _StrokeRow:
-    place: str
+    location: str
     object: float | None
     drawn: bool
     expected: float | None
@@ -184,20 +184,20 @@ class _StrokeRow:
         rows = np.frombuffer(self.values).reshape(-1, 4)
         if not len(rows) or self.expected not in (None, len(rows)):
             raise InputError(
-                f"{self.place}, points: {POINTS.name} has {len(rows)} rows for this stroke. "
+                f"{self.location}, points: {POINTS.name} has {len(rows)} rows for this stroke. "
                 "Was it cut off? (Excel keeps only 1,048,576 rows.)"
             )
-        check_count(len(rows), limits.POINTS_PER_STROKE, "points", f"{self.place}, points")
+        check_count(len(rows), limits.POINTS_PER_STROKE, "points", f"{self.location}, points")
         numbers, order = np.unique(rows[:, 0], return_index=True)
         if len(numbers) < len(rows):
-            raise InputError(f"{self.place}, points: {POINTS.name} repeats a point of this stroke")
+            raise InputError(f"{self.location}, points: {POINTS.name} repeats a point of this stroke")
         return rows[order, 1 : 3 if np.isnan(rows[:, 3]).any() else 4]
 
 
 @dataclass
 class _SceneRows:
-    place: str
-    details: Scene
+    location: str
+    metadata: Scene
     objects: dict[float, tuple[str, str | None]] = field(default_factory=dict)
     """The place and the label of each."""
     strokes: dict[float, _StrokeRow] = field(default_factory=dict)
@@ -205,18 +205,18 @@ class _SceneRows:
     def scene(self) -> Scene:
         rows = [row for _, row in sorted(self.strokes.items()) if row.drawn]
         if not rows and not self.objects:
-            raise InputError(f'{self.place}, scene_id: "{self.details.scene_id}" has no ink in {STROKES.name}')
+            raise InputError(f'{self.location}, scene_id: "{self.metadata.scene_id}" has no ink in {STROKES.name}')
         strokes = [row.stroke() for row in rows]
         members: dict[float | None, list[int]] = {}
         for number, row in enumerate(rows):
             members.setdefault(row.object, []).append(number)
         objects = []
-        for key, (place, label) in sorted(self.objects.items()):
+        for key, (location, label) in sorted(self.objects.items()):
             if key not in members:
-                raise InputError(f"{place}, object: the object has no ink in {STROKES.name}")
+                raise InputError(f"{location}, object: the object has no ink in {STROKES.name}")
             objects.append(SceneObject(tuple(strokes[number] for number in members[key]), label, tuple(members[key])))
         loose = tuple(strokes[number] for number in members.get(None, ()))
-        return check_size(replace(self.details, objects=tuple(objects), loose=loose), f"{self.place}, scene")
+        return check_size(replace(self.metadata, objects=tuple(objects), loose=loose), f"{self.location}, scene")
 
 
 def read_tables(
@@ -224,20 +224,20 @@ def read_tables(
 ) -> Iterator[tuple[str, Scene]]:
     """The scenes of the export whose files are `names`, each with its place in scenes.csv."""
 
-    def sheet(name: str, *required: str) -> Sheet:
+    def reader(name: str, *required: str) -> CsvReader:
         if name not in names:
             raise InputError(f"{folder}: the export has no {name}")
-        return Sheet(f"{folder}/{name}", lines(name), ("scene_id", *required))
+        return CsvReader(f"{folder}/{name}", lines(name), ("scene_id", *required))
 
     if MANIFEST in names:
         _check_version(f"{folder}/{MANIFEST}", "".join(lines(MANIFEST)))
-    scenes = _read_scene_rows(sheet(SCENES.name))
-    _add_objects(scenes, sheet(OBJECTS.name, "object", "label"))
-    _add_strokes(scenes, sheet(STROKES.name, "stroke", "object", "state"))
-    _add_points(scenes, sheet(POINTS.name, "stroke", "point", "x", "y"))
+    scenes = _read_scene_rows(reader(SCENES.name))
+    _add_objects(scenes, reader(OBJECTS.name, "object", "label"))
+    _add_strokes(scenes, reader(STROKES.name, "stroke", "object", "state"))
+    _add_points(scenes, reader(POINTS.name, "stroke", "point", "x", "y"))
     for scene_id in list(scenes):
         rows = scenes.pop(scene_id)
-        yield rows.place, rows.scene()
+        yield rows.location, rows.scene()
 
 
 def _check_version(name: str, text: str) -> None:
@@ -249,61 +249,61 @@ def _check_version(name: str, text: str) -> None:
         raise InputError(f"{name}, version: the export is from a newer Sketchweb. Upgrade to read it")
 
 
-def _read_scene_rows(sheet: Sheet) -> dict[str, _SceneRows]:
+def _read_scene_rows(reader: CsvReader) -> dict[str, _SceneRows]:
     scenes: dict[str, _SceneRows] = {}
-    for _ in sheet:
-        scene_id = sheet.text("scene_id")
+    for _ in reader:
+        scene_id = reader.text("scene_id")
         if not scene_id:
-            raise sheet.fault("scene_id", "empty")
+            raise reader.error_at("scene_id", "empty")
         if scene_id in scenes:
-            raise sheet.fault("scene_id", f'"{scene_id}" is repeated from {scenes[scene_id].place}')
-        details = Scene(
+            raise reader.error_at("scene_id", f'"{scene_id}" is repeated from {scenes[scene_id].location}')
+        metadata = Scene(
             scene_id,
-            participant=sheet.text("participant"),
-            scene_type=sheet.text("scene_type"),
-            width=abs(sheet.optional("width") or 0) or None,
-            height=abs(sheet.optional("height") or 0) or None,
-            split=sheet.text("split").lower(),
-            participant_split=sheet.text("participant_split").lower(),
-            labels_shown=None if sheet.cell("labels_shown") == "NA" else FLAGS[sheet.choice("labels_shown", FLAGS)],
+            participant=reader.text("participant"),
+            scene_type=reader.text("scene_type"),
+            width=abs(reader.optional_number("width") or 0) or None,
+            height=abs(reader.optional_number("height") or 0) or None,
+            split=reader.text("split").lower(),
+            participant_split=reader.text("participant_split").lower(),
+            labels_shown=None if reader.cell("labels_shown") == "NA" else FLAGS[reader.choice("labels_shown", FLAGS)],
         )
-        scenes[scene_id] = _SceneRows(sheet.place, details)
+        scenes[scene_id] = _SceneRows(reader.location, metadata)
     return scenes
 
 
-def _scene_of(scenes: dict[str, _SceneRows], sheet: Sheet) -> _SceneRows:
-    scene_id = unescape(sheet.cell("scene_id"))
+def _scene_of(scenes: dict[str, _SceneRows], reader: CsvReader) -> _SceneRows:
+    scene_id = unescape(reader.cell("scene_id"))
     if scene_id not in scenes:
-        raise sheet.fault("scene_id", f'"{sheet.text("scene_id")}" is not in {SCENES.name}')
+        raise reader.error_at("scene_id", f'"{reader.text("scene_id")}" is not in {SCENES.name}')
     return scenes[scene_id]
 
 
-def _add_objects(scenes: dict[str, _SceneRows], sheet: Sheet) -> None:
-    for _ in sheet:
-        objects, key = _scene_of(scenes, sheet).objects, sheet.number("object")
+def _add_objects(scenes: dict[str, _SceneRows], reader: CsvReader) -> None:
+    for _ in reader:
+        objects, key = _scene_of(scenes, reader).objects, reader.number("object")
         if key in objects:
-            raise sheet.fault("object", f"{key:g} is repeated from {objects[key][0]}")
-        objects[key] = sheet.place, check_label(unescape(sheet.cell("label")), f"{sheet.place}, label")
+            raise reader.error_at("object", f"{key:g} is repeated from {objects[key][0]}")
+        objects[key] = reader.location, check_label(unescape(reader.cell("label")), f"{reader.location}, label")
 
 
-def _add_strokes(scenes: dict[str, _SceneRows], sheet: Sheet) -> None:
-    for _ in sheet:
-        scene, key = _scene_of(scenes, sheet), sheet.number("stroke")
+def _add_strokes(scenes: dict[str, _SceneRows], reader: CsvReader) -> None:
+    for _ in reader:
+        scene, key = _scene_of(scenes, reader), reader.number("stroke")
         if key in scene.strokes:
-            raise sheet.fault("stroke", f"{key:g} is repeated from {scene.strokes[key].place}")
-        drawn = sheet.choice("state", STATES) == "drawn"
-        row = _StrokeRow(sheet.place, sheet.optional("object"), drawn, sheet.optional("points"))
+            raise reader.error_at("stroke", f"{key:g} is repeated from {scene.strokes[key].location}")
+        drawn = reader.choice("state", STATES) == "drawn"
+        row = _StrokeRow(reader.location, reader.optional_number("object"), drawn, reader.optional_number("points"))
         if drawn and row.object is not None and row.object not in scene.objects:
-            raise sheet.fault("object", f"{row.object:g} is not in {OBJECTS.name}")
+            raise reader.error_at("object", f"{row.object:g} is not in {OBJECTS.name}")
         scene.strokes[key] = row
 
 
-def _add_points(scenes: dict[str, _SceneRows], sheet: Sheet) -> None:
-    for _ in sheet:
-        row = _scene_of(scenes, sheet).strokes.get(sheet.number("stroke"))
+def _add_points(scenes: dict[str, _SceneRows], reader: CsvReader) -> None:
+    for _ in reader:
+        row = _scene_of(scenes, reader).strokes.get(reader.number("stroke"))
         if row is None:
-            raise sheet.fault("stroke", f"{sheet.cell('stroke')} is not in {STROKES.name}")
-        time = sheet.optional("t_ms", limits.TIME)
+            raise reader.error_at("stroke", f"{reader.cell('stroke')} is not in {STROKES.name}")
+        time = reader.optional_number("t_ms", limits.TIME)
         row.values.extend(
-            (sheet.number("point"), sheet.number("x"), sheet.number("y"), math.nan if time is None else time)
+            (reader.number("point"), reader.number("x"), reader.number("y"), math.nan if time is None else time)
         )

@@ -15,7 +15,7 @@ from recognition.evaluation import plots, tables
 from recognition.evaluation.experiments import INCREMENTAL, JOINT
 from recognition.evaluation.run import Evaluation
 from recognition.evaluation.summary import notes
-from recognition.evaluation.tables import ALONE, MAIN, Table
+from recognition.evaluation.tables import MAIN, NETWORK_ALONE, ReportTable
 
 STYLE = Path(__file__).with_name("report.css")
 SECTIONS = (
@@ -23,13 +23,13 @@ SECTIONS = (
     (tables.without_spatial, None),
     (tables.by_participant, plots.dots),
     (tables.top_k, plots.curves),
-    (tables.mended, None),
+    (tables.corrections, None),
     (tables.t_tests, None),
     (tables.intervals, None),
     (tables.confusions, None),
     (tables.calibration, None),
-    (tables.beyond, None),
-    (tables.outside, None),
+    (tables.further_measures, None),
+    (tables.out_of_vocabulary, None),
 )
 NEEDS_PARTICIPANTS = {"participants", "t-tests", "intervals"}
 MENDED_EXAMPLES, FAILED_EXAMPLES, EXAMPLE_OBJECTS = 3, 1, 8
@@ -49,18 +49,20 @@ def write_report(evaluation: Evaluation, folder: Path) -> None:
         (folder / name).write_bytes(data)
 
 
-def _objects(evaluation: Evaluation) -> Table:
+def _objects(evaluation: Evaluation) -> ReportTable:
     """Every guess, for analyses of one's own."""
-    runs = [ALONE, *MAIN]
+    conditions = [NETWORK_ALONE, *MAIN]
     rows = [
         [s.scene.scene_id, s.scene.participant, s.scene.scene_type, s.number, s.label, *(o.guess.label for o in found)]
-        for s, *found in zip(evaluation.objects, *(evaluation.outcomes[run] for run in runs), strict=True)
+        for s, *found in zip(
+            evaluation.objects, *(evaluation.scores[condition] for condition in conditions), strict=True
+        )
     ]
-    columns = ["scene_id", "participant", "scene type", "object", "label", *map(tables.name, runs)]
-    return Table("objects", "", "", columns, rows)
+    columns = ["scene_id", "participant", "scene type", "object", "label", *map(tables.name, conditions)]
+    return ReportTable("objects", "", "", columns, rows)
 
 
-def _csv(table: Table) -> bytes:
+def _csv(table: ReportTable) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(table.columns)
@@ -73,7 +75,7 @@ def _image(svg: str, description: str) -> str:
     return f'<img alt="{escape(description)}" src="data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}">'
 
 
-def _section(table: Table, picture: str) -> str:
+def _section(table: ReportTable, picture: str) -> str:
     heading = f"<h2>{escape(table.title)}</h2>"
     if not table.rows:
         reason = "The scenes name too few participants for this." if table.file in NEEDS_PARTICIPANTS else "None."
@@ -92,31 +94,33 @@ def _section(table: Table, picture: str) -> str:
     )
 
 
-def _examples(evaluation: Evaluation, way: str) -> Iterator[str]:
+def _examples(evaluation: Evaluation, setting: str) -> Iterator[str]:
     """The small scenes that context helped most, and the one that it served worst."""
-    found = zip(evaluation.objects, evaluation.outcomes["context", way], evaluation.outcomes[ALONE], strict=True)
+    found = zip(
+        evaluation.objects, evaluation.scores["context", setting], evaluation.scores[NETWORK_ALONE], strict=True
+    )
     scenes = [list(rows) for _, rows in groupby(found, lambda row: row[0].scene)]
     most = max(EXAMPLE_OBJECTS, min(len(rows[0][0].scene.objects) for rows in scenes))
     scenes = [rows for rows in scenes if len(rows[0][0].scene.objects) <= most]
-    scenes.sort(key=lambda rows: sum(2 * ours.right - alone.right - 1 for _, ours, alone in rows), reverse=True)
+    scenes.sort(key=lambda rows: sum(2 * ours.correct - alone.correct - 1 for _, ours, alone in rows), reverse=True)
     for rows in scenes[:MENDED_EXAMPLES] + scenes[MENDED_EXAMPLES:][-FAILED_EXAMPLES:]:
         scene = rows[0][0].scene
         captions = [f"[{drawn.label or 'no label'}]" for drawn in scene.objects]
         for scored, ours, alone in rows:
             changed = f" ({alone.guess.label})" * (alone.guess.label != ours.guess.label)
-            verdict = "✓" if ours.right else f"✗ {scored.label}"
-            order = f"{scored.number + 1}. " * (way == INCREMENTAL)
+            verdict = "✓" if ours.correct else f"✗ {scored.label}"
+            order = f"{scored.number + 1}. " * (setting == INCREMENTAL)
             captions[scored.number] = f"{order}{ours.guess.label}{changed} {verdict}"
         picture = _image(scene_to_svg(replace(scene, width=None, height=None), captions), "A sketched scene")
-        words = f"{way.capitalize()}, scene {scene.scene_id}: {', '.join(captions)}"
+        words = f"{setting.capitalize()}, scene {scene.scene_id}: {', '.join(captions)}"
         yield f"<figure>{picture}<figcaption>{escape(words)}</figcaption></figure>"
 
 
 def _page(evaluation: Evaluation, sections: str) -> str:
     headline = "".join(
-        f"<div><dt>{tables.name(run).capitalize()}</dt>"
-        f"<dd>{tables.percent(tables.right(evaluation, run)):.1f}%</dd></div>"
-        for run in (ALONE, ("context", INCREMENTAL), ("context", JOINT), ("paper", INCREMENTAL))
+        f"<div><dt>{tables.name(condition).capitalize()}</dt>"
+        f"<dd>{tables.percent(tables.correct(evaluation, condition)):.1f}%</dd></div>"
+        for condition in (NETWORK_ALONE, ("context", INCREMENTAL), ("context", JOINT), ("paper", INCREMENTAL))
     )
     examples = "".join(map("".join, zip(_examples(evaluation, JOINT), _examples(evaluation, INCREMENTAL), strict=True)))
     return f"""<!doctype html>

@@ -9,17 +9,17 @@ from classifier.model import Model
 from ink.errors import InputError
 from ink.scene import Scene
 from recognition.batch import batches
-from recognition.evaluation.experiments import Outcome, run_trials
+from recognition.evaluation.experiments import ObjectScore, run_experiments
 from recognition.fitting import held_out_recognisers
 from recognition.grouping.scoring import GroupingScore, score_grouping
 from recognition.recogniser import METHODS, Recogniser
 from relations.graph import Graph
 
-Run = tuple[str, str]
+Condition = tuple[str, str]
 """A method and a situation."""
 
 
-class Scored(NamedTuple):
+class ScoredObject(NamedTuple):
     scene: Scene
     number: int
 
@@ -35,13 +35,13 @@ class Evaluation:
     categories: Sequence[str]
     """What every object was chosen from."""
     scenes: list[Scene]
-    learned: int
+    left_out: int
     """How many further scenes were left out, because the model or the graph had learned from them."""
     cross_validated: bool
-    objects: list[Scored] = field(default_factory=list)
-    outcomes: dict[Run, list[Outcome]] = field(default_factory=lambda: defaultdict(list))
+    objects: list[ScoredObject] = field(default_factory=list)
+    scores: dict[Condition, list[ObjectScore]] = field(default_factory=lambda: defaultdict(list))
     """One for each of `objects`."""
-    outside: Counter[str] = field(default_factory=Counter)
+    out_of_vocabulary: Counter[str] = field(default_factory=Counter)
     """Labels that are not among `categories`. Their objects are context, and are not scored."""
     unlabelled: int = 0
     grouping: GroupingScore | None = None
@@ -66,24 +66,31 @@ def evaluate(
     progress: Callable[[int], object] = lambda scenes: None,
 ) -> Evaluation:
     """With `cross_validate`, the default method scores each participant with weights fitted on the others."""
-    kept, learned = unseen(scenes, model, graph)
+    kept, left_out = unseen(scenes, model, graph)
     recognisers = {method: Recogniser(model, graph, method, vocabulary) for method in METHODS}
     default = recognisers["context"]
     held_out = held_out_recognisers(kept, default) if cross_validate else {}
-    result, known = Evaluation(model, graph, default.categories, kept, learned, cross_validate), set(default.categories)
+    result, known = (
+        Evaluation(model, graph, default.categories, kept, left_out, cross_validate),
+        set(default.categories),
+    )
     for batch in batches(kept):
-        for scene, view in zip(batch, default.views([scene.objects for scene in batch]), strict=True):
-            scored = [number for number, label in enumerate(view.labels) if label in known]
-            result.outside.update(label for label in view.labels if label is not None and label not in known)
-            result.unlabelled += len(view.targets)
-            result.objects += [Scored(scene, number) for number in scored]
+        for scene, arrays in zip(batch, default.to_arrays([scene.objects for scene in batch]), strict=True):
+            scored = [number for number, label in enumerate(arrays.labels) if label in known]
+            result.out_of_vocabulary.update(
+                label for label in arrays.labels if label is not None and label not in known
+            )
+            result.unlabelled += len(arrays.targets)
+            result.objects += [ScoredObject(scene, number) for number in scored]
             recognisers["context"] = held_out.get(scene.participant, default)
             for method, recogniser in recognisers.items() if scored else ():
-                for situation, outcomes in run_trials(recogniser, view, scored, scene.fingerprint).items():
-                    result.outcomes[method, situation] += outcomes
+                for setting, scores in run_experiments(recogniser, arrays, scored, scene.fingerprint).items():
+                    result.scores[method, setting] += scores
             progress(1)
     if not result.objects:
-        found = f" Its labels include {', '.join(list(result.outside)[:5])}." if result.outside else ""
+        found = (
+            f" Its labels include {', '.join(list(result.out_of_vocabulary)[:5])}." if result.out_of_vocabulary else ""
+        )
         raise InputError(f"There is nothing to score: no object has a label from the vocabulary.{found}")
     # A lone object says little about finding where one ends and the next begins.
     if several := [scene for scene in kept if len(scene.objects) > 1]:

@@ -25,8 +25,8 @@ def notes(evaluation: Evaluation) -> list[str]:
         _replication(evaluation),
         _shown(evaluation),
     ]
-    if evaluation.learned:
-        found.append(f"Left out {_counted(evaluation.learned, 'scene')} that the model or the graph learned from.")
+    if evaluation.left_out:
+        found.append(f"Left out {_counted(evaluation.left_out, 'scene')} that the model or the graph learned from.")
     if evaluation.cross_validated:
         found.append("The default method is cross-validated: no participant was scored with weights fitted on them.")
     elif fitted := sum(scene.fingerprint in graph.fitted_on for scene in scenes):
@@ -34,8 +34,8 @@ def notes(evaluation: Evaluation) -> list[str]:
             f"The default method's {len(graph.weights)} weights were fitted on {fitted:,} of these scenes, which "
             "flatters it a little. `sketchweb evaluate --cross-validate` removes that."
         )
-    if evaluation.outside:
-        found.append(_outside(evaluation))
+    if evaluation.out_of_vocabulary:
+        found.append(_out_of_vocabulary(evaluation))
     if evaluation.unlabelled:
         found.append(f"Not scored: {_counted(evaluation.unlabelled, 'object')} with no label.")
     if loose := sum(len(scene.loose) for scene in scenes):
@@ -44,12 +44,12 @@ def notes(evaluation: Evaluation) -> list[str]:
 
 
 def as_text(evaluation: Evaluation) -> str:
-    shown = (tables.by_scene_type, tables.calibration, tables.beyond)
+    shown = (tables.by_scene_type, tables.calibration, tables.further_measures)
     words = "\n".join(textwrap.fill(note, 110, subsequent_indent="  ") for note in notes(evaluation))
     return "\n\n".join([*(_table(table(evaluation)) for table in shown), words])
 
 
-def _table(table: tables.Table) -> str:
+def _table(table: tables.ReportTable) -> str:
     """Names such as "paper: incremental" take two lines, to keep the table narrow."""
     above, _, below = zip(*(column.rpartition(": ") for column in table.columns), strict=True)
     rows = [*([above] if any(above) else []), below, *table.cells()]
@@ -84,15 +84,15 @@ def _shown(evaluation: Evaluation) -> str:
     )
 
 
-def _outside(evaluation: Evaluation) -> str:
-    outside = evaluation.outside
-    listed = ", ".join(f"{label} ({count:,})" for label, count in outside.most_common(NAMED))
-    more = f" and {len(outside) - NAMED:,} more" * (len(outside) > NAMED)
-    hits = tables.right(evaluation, ("context", INCREMENTAL))
+def _out_of_vocabulary(evaluation: Evaluation) -> str:
+    labels = evaluation.out_of_vocabulary
+    listed = ", ".join(f"{label} ({count:,})" for label, count in labels.most_common(NAMED))
+    more = f" and {len(labels) - NAMED:,} more" * (len(labels) > NAMED)
+    hits = tables.correct(evaluation, ("context", INCREMENTAL))
     return (
-        f"Not scored: {_counted(outside.total(), 'object')} with a label outside the vocabulary or unknown to the "
+        f"Not scored: {_counted(labels.total(), 'object')} with a label outside the vocabulary or unknown to the "
         f"model: {listed}{more}. Counted as errors, they would leave the default incremental method at "
-        f"{100 * hits.sum() / (len(hits) + outside.total()):.1f}%."
+        f"{100 * hits.sum() / (len(hits) + labels.total()):.1f}%."
     )
 
 

@@ -10,20 +10,20 @@ from scipy import stats
 
 from ink.scene import Scene
 from recognition.evaluation.experiments import (
-    EMPTY_PLACE,
     INCREMENTAL,
     JOINT,
     NETWORK,
     RANDOM_ORDER,
+    SUGGESTION,
     TOP,
     WRONG_NEIGHBOUR,
 )
-from recognition.evaluation.run import Evaluation, Run
+from recognition.evaluation.run import Condition, Evaluation
 
-ALONE: Run = ("cnn", NETWORK)
+NETWORK_ALONE: Condition = ("cnn", NETWORK)
 NAMES = {"context": "default", "paper": "paper", "paper-no-spatial": "paper without spatial"}
-IN_TABLE_1 = [(method, way) for method in ("paper", "context") for way in (INCREMENTAL, RANDOM_ORDER, JOINT)]
-MAIN = [run for run in IN_TABLE_1 if run[1] != RANDOM_ORDER]
+IN_TABLE_1 = [(method, setting) for method in ("paper", "context") for setting in (INCREMENTAL, RANDOM_ORDER, JOINT)]
+MAIN = [condition for condition in IN_TABLE_1 if condition[1] != RANDOM_ORDER]
 BINS = 10
 CONFUSIONS = 15
 
@@ -31,7 +31,7 @@ Cell = str | int | float | None
 Values = NDArray[np.float64]
 
 
-class Table(NamedTuple):
+class ReportTable(NamedTuple):
     file: str
     title: str
     note: str
@@ -52,78 +52,80 @@ class Table(NamedTuple):
         return [row[self.columns.index(name)] for row in self.rows]
 
 
-def name(run: Run) -> str:
-    return NETWORK if run == ALONE else f"{NAMES[run[0]]}: {run[1]}"
+def name(condition: Condition) -> str:
+    return NETWORK if condition == NETWORK_ALONE else f"{NAMES[condition[0]]}: {condition[1]}"
 
 
-def right(evaluation: Evaluation, run: Run) -> Values:
-    return np.array([outcome.right for outcome in evaluation.outcomes[run]])
+def correct(evaluation: Evaluation, condition: Condition) -> Values:
+    return np.array([score.correct for score in evaluation.scores[condition]])
 
 
 def percent(values: Values | NDArray[np.bool_] | Sequence[bool]) -> float | None:
     return 100 * float(np.mean(values)) if len(values) else None
 
 
-def by_scene_type(evaluation: Evaluation) -> Table:
+def by_scene_type(evaluation: Evaluation) -> ReportTable:
     note = "The paper's Table 1. Incremental: each object is given the true labels of those before it, in drawing "
     note += "order or in 10 random orders. Co-classification: no label is given."
-    return Table("table-1", "Top-1 accuracy (%)", note, *_scene_types(evaluation, [ALONE, *IN_TABLE_1]))
+    return ReportTable("table-1", "Top-1 accuracy (%)", note, *_scene_types(evaluation, [NETWORK_ALONE, *IN_TABLE_1]))
 
 
-def without_spatial(evaluation: Evaluation) -> Table:
-    runs = [(method, way) for way in (INCREMENTAL, JOINT) for method in ("paper", "paper-no-spatial")]
+def without_spatial(evaluation: Evaluation) -> ReportTable:
+    conditions = [(method, setting) for setting in (INCREMENTAL, JOINT) for method in ("paper", "paper-no-spatial")]
     note = "The paper's Table 2: its method with ρ set to 1 in Eq. 3."
-    return Table("table-2", "Top-1 accuracy (%) without the spatial term", note, *_scene_types(evaluation, runs))
+    return ReportTable(
+        "table-2", "Top-1 accuracy (%) without the spatial term", note, *_scene_types(evaluation, conditions)
+    )
 
 
-def by_participant(evaluation: Evaluation) -> Table:
-    runs = [ALONE, *MAIN]
-    rows = _accuracies(evaluation, runs, _participants(evaluation))
-    columns = ["participant", "objects", *map(name, runs)]
-    return Table("participants", "Top-1 accuracy (%) by participant", "The paper's Figure 5.", columns, rows)
+def by_participant(evaluation: Evaluation) -> ReportTable:
+    conditions = [NETWORK_ALONE, *MAIN]
+    rows = _accuracies(evaluation, conditions, _participants(evaluation))
+    columns = ["participant", "objects", *map(name, conditions)]
+    return ReportTable("participants", "Top-1 accuracy (%) by participant", "The paper's Figure 5.", columns, rows)
 
 
-def top_k(evaluation: Evaluation) -> Table:
-    runs = [ALONE, ("paper", INCREMENTAL), ("context", INCREMENTAL), ("context", JOINT)]
-    places = [np.array([outcome.place for outcome in evaluation.outcomes[run]]) for run in runs]
-    rows = [[k, *(percent(place <= k) for place in places)] for k in range(1, TOP + 1)]
+def top_k(evaluation: Evaluation) -> ReportTable:
+    conditions = [NETWORK_ALONE, ("paper", INCREMENTAL), ("context", INCREMENTAL), ("context", JOINT)]
+    ranks = [np.array([score.rank for score in evaluation.scores[condition]]) for condition in conditions]
+    rows = [[k, *(percent(rank <= k) for rank in ranks)] for k in range(1, TOP + 1)]
     note = "The paper's Figure 6: how often the true label is among the first k."
-    return Table("top-k", "Top-1 to top-10 accuracy (%)", note, ["k", *map(name, runs)], rows)
+    return ReportTable("top-k", "Top-1 to top-10 accuracy (%)", note, ["k", *map(name, conditions)], rows)
 
 
-def mended(evaluation: Evaluation) -> Table:
-    before = right(evaluation, ALONE) == 1
+def corrections(evaluation: Evaluation) -> ReportTable:
+    before = correct(evaluation, NETWORK_ALONE) == 1
     rows: list[list[Cell]] = []
-    for run in MAIN:
-        after = right(evaluation, run) == 1
+    for condition in MAIN:
+        after = correct(evaluation, condition) == 1
         gained, lost = after[~before], ~after[before]
-        rows.append([name(run), int(gained.sum()), percent(gained), int(lost.sum()), percent(lost)])
+        rows.append([name(condition), int(gained.sum()), percent(gained), int(lost.sum()), percent(lost)])
     note = "Mended is a share of the network's errors, and introduced a share of its right answers."
     columns = ["method", "mended", "mended %", "introduced", "introduced %"]
-    return Table("mended", "Errors mended and introduced", note, columns, rows)
+    return ReportTable("mended", "Errors mended and introduced", note, columns, rows)
 
 
-def intervals(evaluation: Evaluation) -> Table:
+def intervals(evaluation: Evaluation) -> ReportTable:
     groups = list(_participants(evaluation).values())
     rows: list[list[Cell]] = []
-    for run in [ALONE, *IN_TABLE_1] if len(groups) > 1 else []:
-        hits = 100 * right(evaluation, run)
+    for condition in [NETWORK_ALONE, *IN_TABLE_1] if len(groups) > 1 else []:
+        hits = 100 * correct(evaluation, condition)
         mean, count = hits[np.concatenate(groups)].mean(), sum(map(len, groups))
         spread = np.sqrt(sum((hits[group] - mean).sum() ** 2 for group in groups) * len(groups) / (len(groups) - 1))
         margin = stats.t.ppf(0.975, len(groups) - 1) * spread / count
-        rows.append([name(run), float(mean), max(float(mean - margin), 0.0), min(float(mean + margin), 100.0)])
+        rows.append([name(condition), float(mean), max(float(mean - margin), 0.0), min(float(mean + margin), 100.0)])
     note = "95% intervals from standard errors clustered by participant, since one person's drawings are alike."
-    return Table("intervals", "Confidence intervals (%)", note, ["method", "top-1", "low", "high"], rows)
+    return ReportTable("intervals", "Confidence intervals (%)", note, ["method", "top-1", "low", "high"], rows)
 
 
-def t_tests(evaluation: Evaluation) -> Table:
+def t_tests(evaluation: Evaluation) -> ReportTable:
     groups = list(_participants(evaluation).values())
     rows: list[list[Cell]] = []
-    pairs = [(run, ALONE) for run in MAIN]
-    pairs += [(("paper", way), ("paper-no-spatial", way)) for way in (INCREMENTAL, JOINT)]
-    pairs += [(("context", way), ("paper", way)) for way in (INCREMENTAL, JOINT)]
+    pairs = [(condition, NETWORK_ALONE) for condition in MAIN]
+    pairs += [(("paper", setting), ("paper-no-spatial", setting)) for setting in (INCREMENTAL, JOINT)]
+    pairs += [(("context", setting), ("paper", setting)) for setting in (INCREMENTAL, JOINT)]
     for better, worse in pairs if len(groups) > 1 else []:
-        change = 100 * (right(evaluation, better) - right(evaluation, worse))
+        change = 100 * (correct(evaluation, better) - correct(evaluation, worse))
         gains = np.array([change[group].mean() for group in groups])
         figures: list[Cell] = [None] * 4  # equal gains have no variance to test against
         if np.ptp(gains) > 1e-9:
@@ -133,43 +135,45 @@ def t_tests(evaluation: Evaluation) -> Table:
     note = "One-tailed paired t-tests on participants' accuracies: is the method better? The mean gain is in points, "
     note += "with its two-sided 95% interval. No correction is made for the number of tests."
     columns = ["method", "against", "participants", "gain", "low", "high", "t", "p"]
-    return Table("t-tests", "Paired t-tests", note, columns, rows, {"t": 2})
+    return ReportTable("t-tests", "Paired t-tests", note, columns, rows, {"t": 2})
 
 
-def confusions(evaluation: Evaluation) -> Table:
-    runs = [("context", INCREMENTAL), ("context", JOINT), ("paper", INCREMENTAL), ALONE]
+def confusions(evaluation: Evaluation) -> ReportTable:
+    conditions = [("context", INCREMENTAL), ("context", JOINT), ("paper", INCREMENTAL), NETWORK_ALONE]
     labels = [scored.label for scored in evaluation.objects]
     counts = [
         Counter(
-            (label, o.guess.label) for label, o in zip(labels, evaluation.outcomes[run], strict=True) if not o.right
+            (label, o.guess.label)
+            for label, o in zip(labels, evaluation.scores[condition], strict=True)
+            if not o.correct
         )
-        for run in runs
+        for condition in conditions
     ]
     commonest = (counts[0] + counts[-1]).most_common(CONFUSIONS)
     rows: list[list[Cell]] = [[*pair, *(count[pair] for count in counts)] for pair, _ in commonest]
     note = "The errors that the network and the default method make most, in objects."
-    return Table("confusions", "Commonest confusions", note, ["drawn", "taken for", *map(name, runs)], rows)
+    return ReportTable("confusions", "Commonest confusions", note, ["drawn", "taken for", *map(name, conditions)], rows)
 
 
-def calibration(evaluation: Evaluation) -> Table:
+def calibration(evaluation: Evaluation) -> ReportTable:
     rows: list[list[Cell]] = []
-    for run in [ALONE, ("context", INCREMENTAL), ("context", JOINT)]:
-        sure = np.array([outcome.guess.probability for outcome in evaluation.outcomes[run]])
-        hits = right(evaluation, run)
-        gaps = np.bincount(np.minimum(sure * BINS, BINS - 1).astype(int), sure - hits)
-        rows.append([name(run), percent(hits), percent(sure), float(np.abs(gaps).sum() / len(hits))])
+    for condition in [NETWORK_ALONE, ("context", INCREMENTAL), ("context", JOINT)]:
+        confidence = np.array([score.guess.probability for score in evaluation.scores[condition]])
+        hits = correct(evaluation, condition)
+        gaps = np.bincount(np.minimum(confidence * BINS, BINS - 1).astype(int), confidence - hits)
+        rows.append([name(condition), percent(hits), percent(confidence), float(np.abs(gaps).sum() / len(hits))])
     note = f"ECE is the expected calibration error of the first label's probability, in {BINS} equal bins."
-    return Table(
+    return ReportTable(
         "calibration", "Calibration", note, ["method", "top-1 %", "mean probability %", "ECE"], rows, {"ECE": 3}
     )
 
 
-def beyond(evaluation: Evaluation) -> Table:
+def further_measures(evaluation: Evaluation) -> ReportTable:
     count, grouping = len(evaluation.objects), evaluation.grouping
-    suggested = [outcome.place <= 5 for outcome in evaluation.outcomes["context", EMPTY_PLACE]]
-    misled = right(evaluation, ("context", WRONG_NEIGHBOUR))
+    suggested = [score.rank <= 5 for score in evaluation.scores["context", SUGGESTION]]
+    wrong_neighbour = correct(evaluation, ("context", WRONG_NEIGHBOUR))
     rows: list[list[Cell]] = [
-        ["incremental with one neighbour's label replaced at random: top-1", count, percent(misled)],
+        ["incremental with one neighbour's label replaced at random: top-1", count, percent(wrong_neighbour)],
         ["what belongs here, with each object hidden in turn: top-5", count, percent(suggested)],
     ]
     if grouping:
@@ -181,13 +185,17 @@ def beyond(evaluation: Evaluation) -> Table:
     note = "The default method. Grouping is scored on the scenes of two objects or more."
     if grouping and grouping.left_out:
         note += f" It leaves out {grouping.left_out:,} that the grouping network learned from."
-    return Table("further", "Robustness, suggestions and grouping", note, ["measure", "objects", "%"], rows)
+    return ReportTable("further", "Robustness, suggestions and grouping", note, ["measure", "objects", "%"], rows)
 
 
-def outside(evaluation: Evaluation) -> Table:
+def out_of_vocabulary(evaluation: Evaluation) -> ReportTable:
     note = "These objects were context for the others, and were not scored."
-    return Table(
-        "outside", "Labels outside the vocabulary", note, ["label", "objects"], evaluation.outside.most_common()
+    return ReportTable(
+        "outside",
+        "Labels outside the vocabulary",
+        note,
+        ["label", "objects"],
+        evaluation.out_of_vocabulary.most_common(),
     )
 
 
@@ -203,13 +211,15 @@ def _participants(evaluation: Evaluation) -> dict[str, list[int]]:
     return {who: rows for who, rows in _groups(evaluation, lambda scene: scene.participant).items() if who}
 
 
-def _accuracies(evaluation: Evaluation, runs: Sequence[Run], groups: dict[str, list[int]]) -> list[list[Cell]]:
-    hits = [right(evaluation, run) for run in runs]
+def _accuracies(
+    evaluation: Evaluation, conditions: Sequence[Condition], groups: dict[str, list[int]]
+) -> list[list[Cell]]:
+    hits = [correct(evaluation, condition) for condition in conditions]
     return [[group, len(rows), *(percent(hit[rows]) for hit in hits)] for group, rows in groups.items()]
 
 
-def _scene_types(evaluation: Evaluation, runs: Sequence[Run]) -> tuple[list[str], list[list[Cell]]]:
+def _scene_types(evaluation: Evaluation, conditions: Sequence[Condition]) -> tuple[list[str], list[list[Cell]]]:
     groups = _groups(evaluation, lambda scene: scene.scene_type or "(no type)")
-    rows = _accuracies(evaluation, runs, {} if list(groups) == ["(no type)"] else groups)
-    rows += _accuracies(evaluation, runs, {"All": list(range(len(evaluation.objects)))})
-    return ["scene type", "objects", *map(name, runs)], rows
+    rows = _accuracies(evaluation, conditions, {} if list(groups) == ["(no type)"] else groups)
+    rows += _accuracies(evaluation, conditions, {"All": list(range(len(evaluation.objects)))})
+    return ["scene type", "objects", *map(name, conditions)], rows

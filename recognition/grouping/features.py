@@ -12,12 +12,12 @@ from ink.scene import Stroke
 Array = NDArray[np.float32]
 
 SHAPE_POINTS = 13  # along each stroke; every second one is a probe, whose distance to the other strokes is measured
-MOST_POINTS = 256  # a longer stroke is thinned before it is simplified
-GRAIN = 0.003  # lengths below this share of the window mean nothing
+MAX_POINTS = 256  # a longer stroke is thinned before it is simplified
+MIN_LENGTH = 0.003  # lengths below this share of the window mean nothing
 STROKE_FEATURES, PAIR_FEATURES = 58, 38
 
 
-class Description(NamedTuple):
+class WindowFeatures(NamedTuple):
     strokes: Array  # (n, STROKE_FEATURES)
     pairs: Array  # (n, n, PAIR_FEATURES)
 
@@ -31,13 +31,13 @@ class _Lines(NamedTuple):
     high: Array
 
 
-def describe(strokes: Sequence[Stroke]) -> Description:
+def extract_features(strokes: Sequence[Stroke]) -> WindowFeatures:
     lines = _simplify(strokes)
     shapes, lengths = _resample(lines)  # (n, SHAPE_POINTS, 2), (n,)
-    sides = lines.high - lines.low + GRAIN
+    sides = lines.high - lines.low + MIN_LENGTH
     sizes, centres = np.hypot(*sides), (lines.low + lines.high) / 2
-    outlines = (shapes - centres.T[:, None]) / sizes[:, None, None] * 3
-    steps = np.diff(shapes, axis=1) / (lengths + GRAIN)[:, None, None] * SHAPE_POINTS
+    centred = (shapes - centres.T[:, None]) / sizes[:, None, None] * 3
+    steps = np.diff(shapes, axis=1) / (lengths + MIN_LENGTH)[:, None, None] * SHAPE_POINTS
     closure = np.hypot(*(shapes[:, 0] - shapes[:, -1]).T)
     log_sizes = np.log(sizes)
     measures = [
@@ -45,15 +45,15 @@ def describe(strokes: Sequence[Stroke]) -> Description:
         *np.log(sides) / 2 + 1.5,
         log_sizes + 2,
         log_sizes - log_sizes.mean(),
-        np.log((lengths + GRAIN) / sizes) * 2,
-        np.log((closure + GRAIN) / sizes) + 1,
+        np.log((lengths + MIN_LENGTH) / sizes) * 2,
+        np.log((closure + MIN_LENGTH) / sizes) + 1,
     ]
-    own = np.column_stack([outlines.reshape(len(sizes), -1), steps.reshape(len(sizes), -1), *measures])
-    return Description(own.astype(np.float32), np.stack(_relate(lines, shapes, sizes), axis=-1, dtype=np.float32))
+    own = np.column_stack([centred.reshape(len(sizes), -1), steps.reshape(len(sizes), -1), *measures])
+    return WindowFeatures(own.astype(np.float32), np.stack(_relate(lines, shapes, sizes), axis=-1, dtype=np.float32))
 
 
 def _simplify(strokes: Sequence[Stroke]) -> _Lines:
-    thinned = [s if len(s) <= MOST_POINTS else s[np.linspace(0, len(s) - 1, MOST_POINTS, dtype=int)] for s in strokes]
+    thinned = [s if len(s) <= MAX_POINTS else s[np.linspace(0, len(s) - 1, MAX_POINTS, dtype=int)] for s in strokes]
     raw = np.concatenate([stroke[:, :2] for stroke in thinned], dtype=np.float64)
     counts = np.array([len(stroke) for stroke in thinned])
     ends = counts.cumsum()
@@ -61,7 +61,7 @@ def _simplify(strokes: Sequence[Stroke]) -> _Lines:
     middle, extent = (low.min(0) + high.max(0)) / 2, (high.max(0) - low.min(0)).max() or 1
     points, low, high = (((corner - middle) / extent).astype(np.float32) for corner in (raw, low, high))
     points[ends - 1] += 1e-6  # OpenCV would take a stroke that ends where it began for a polygon
-    tolerances = np.maximum((high - low).max(1) * 0.02, GRAIN / 2)
+    tolerances = np.maximum((high - low).max(1) * 0.02, MIN_LENGTH / 2)
     lines = [
         cv2.approxPolyDP(points[end - count : end], tolerance, False) if count > 2 else points[end - count : end, None]
         for end, count, tolerance in zip(ends.tolist(), counts.tolist(), tolerances.tolist(), strict=True)
@@ -76,8 +76,8 @@ def _resample(lines: _Lines) -> tuple[Array, Array]:
     steps[lines.firsts] = 1
     travelled = steps.cumsum()
     starts, ends = travelled[lines.firsts], travelled[np.roll(lines.firsts, -1) - 1]
-    places = starts[:, None] + (ends - starts)[:, None] * np.linspace(0, 1, SHAPE_POINTS)
-    shapes = np.stack([np.interp(places, travelled, axis) for axis in lines.points.T], axis=-1, dtype=np.float32)
+    positions = starts[:, None] + (ends - starts)[:, None] * np.linspace(0, 1, SHAPE_POINTS)
+    shapes = np.stack([np.interp(positions, travelled, axis) for axis in lines.points.T], axis=-1, dtype=np.float32)
     return shapes, (ends - starts).astype(np.float32)
 
 
@@ -99,7 +99,7 @@ def _relate(lines: _Lines, shapes: Array, sizes: Array) -> list[NDArray]:
     n = len(sizes)
     lag = np.arange(n, dtype=np.float32) - np.arange(n, dtype=np.float32)[:, None]
     size_i, size_j = sizes[:, None], sizes[None, :]
-    distances = _distances(lines, shapes[:, ::2]) + GRAIN
+    distances = _distances(lines, shapes[:, ::2]) + MIN_LENGTH
     gap = np.minimum(distances.min(0), distances.min(0).T)
     low_j, high_j = lines.low[:, None, :], lines.high[:, None, :]
 
@@ -111,13 +111,13 @@ def _relate(lines: _Lines, shapes: Array, sizes: Array) -> list[NDArray]:
 
     def against(low: Array, high: Array, distance: Array) -> list[Array]:
         """Stroke j against boxes whose ink is `distance` away."""
-        sides = high - low + GRAIN
+        sides = high - low + MIN_LENGTH
         size = np.hypot(*sides)
-        shared = np.maximum(np.minimum(high, high_j) - np.maximum(low, low_j) + GRAIN, 0)
+        shared = np.maximum(np.minimum(high, high_j) - np.maximum(low, low_j) + MIN_LENGTH, 0)
         return [
             *np.arcsinh((low_j - low) / sides * 2),
             *np.arcsinh((high_j - high) / sides * 2),
-            *shared / (high_j - low_j + GRAIN),
+            *shared / (high_j - low_j + MIN_LENGTH),
             (shared / sides).prod(0),
             np.log(size_j / size),
             np.log(distance / size) / 2 + 1,
@@ -127,12 +127,12 @@ def _relate(lines: _Lines, shapes: Array, sizes: Array) -> list[NDArray]:
     low_i, high_i = lines.low[:, :, None], lines.high[:, :, None]
     run_low, run_high, run_gap = least_in_run(low_i), -least_in_run(-high_i), least_in_run(gap)
     x, y = (shapes[:, end, axis] for axis in (0, 1) for end in [[0, -1]])  # (n, 2) each: both ends of each stroke
-    tips = [np.hypot(x[:, a, None] - x[:, b], y[:, a, None] - y[:, b]) + GRAIN for a in (0, 1) for b in (0, 1)]
+    tips = [np.hypot(x[:, a, None] - x[:, b], y[:, a, None] - y[:, b]) + MIN_LENGTH for a in (0, 1) for b in (0, 1)]
     reaches = [distances[0], distances[-1], distances.mean(0), distances.max(0)]
     return [
         *against(low_i, high_i, gap),
         *against(run_low, run_high, run_gap),
-        *np.log(np.maximum(run_high, high_j) - np.minimum(run_low, low_j) + GRAIN) + 1.5,
+        *np.log(np.maximum(run_high, high_j) - np.minimum(run_low, low_j) + MIN_LENGTH) + 1.5,
         *(np.log(reach / size_j) / 2 for reach in reaches),
         *(np.log(reach.T / size_i) / 2 for reach in reaches[:3]),
         *(np.log(tip / (size_i + size_j)) / 2 + 0.5 for tip in (tips[0], tips[2], np.minimum.reduce(tips))),

@@ -11,30 +11,32 @@ from numpy.typing import NDArray
 from classifier.model import Model
 from ink.scene import Box, Scene, SceneObject, Stroke
 from recognition.grouping import segmentation
-from recognition.grouping.objectness import doubtful, wholeness
-from recognition.grouping.runtime import runtime
+from recognition.grouping.objectness import objectness, uncertain_runs
+from recognition.grouping.runtime import grouping_model
 
 NEW = -1
 WINDOW = 48  # strokes in a row that the network sees at most
-BEHIND = 24  # of which so many come before the new ones
-OPEN = 8  # a stroke may change group until so many more are drawn
+LOOKBACK = 24  # of which so many come before the new ones
+REVISABLE = 8  # a stroke may change group until so many more are drawn
 RECALLED = 12  # strokes of earlier objects that join the window
-LOOKS = 2  # runs shown to the classifier at most, beyond one for each new stroke; it has usually seen them before
-LOYALTY = 1.0  # log-odds in favour of the last answer
-RETURN = -1.0  # log-odds above which a run is added to an earlier object
+CLASSIFIER_CALLS = (
+    2  # runs shown to the classifier at most, beyond one for each new stroke; it has usually seen them before
+)
+HYSTERESIS = 1.0  # log-odds in favour of the last answer
+REJOIN = -1.0  # log-odds above which a run is added to an earlier object
 
 
 def group_strokes(strokes: Sequence[Stroke], model: Model, previous: Sequence[Sequence[int]] = ()) -> list[list[int]]:
     """Return the indices of each object's strokes, in drawing order.
 
-    `previous` is the last answer, in today's indices. Strokes that it lacks are placed, and only the `OPEN` strokes
-    before them are reconsidered.
+    `previous` is the last result, as indices into `strokes`. Strokes that it lacks are assigned to objects, and only
+    the `REVISABLE` strokes before them are reconsidered.
     """
     grouping = _Grouping(strokes, model, previous)
     while len(new := np.flatnonzero(grouping.owners == NEW)):
         first = int(new[0])
-        room = WINDOW - min(first, BEHIND)
-        grouping.place(first, first + int((new[:room] == first + np.arange(len(new[:room]))).sum()))
+        room = WINDOW - min(first, LOOKBACK)
+        grouping.assign(first, first + int((new[:room] == first + np.arange(len(new[:room]))).sum()))
     groups: dict[int, list[int]] = {}
     for index, owner in enumerate(grouping.owners.tolist()):
         groups.setdefault(owner, []).append(index)
@@ -60,27 +62,27 @@ class _Grouping:
         self.shown = self.owners.copy()
         self.unused = count(len(previous))
 
-    def place(self, first: int, end: int) -> None:
+    def assign(self, first: int, end: int) -> None:
         """Find owners for the strokes from `first` up to `end`."""
-        start = max(first - BEHIND, 0)
-        ahead = list(takewhile(lambda i: self.owners[i] != NEW, range(end, min(end + OPEN, len(self.strokes)))))
-        reopened = first if ahead else max(first - OPEN, 0)  # a stroke put back among older ones disturbs none
+        start = max(first - LOOKBACK, 0)
+        ahead = list(takewhile(lambda i: self.owners[i] != NEW, range(end, min(end + REVISABLE, len(self.strokes)))))
+        reopened = first if ahead else max(first - REVISABLE, 0)  # a stroke put back among older ones disturbs none
         window = np.array([*self._recall(start, reopened, first, end), *range(start, end), *ahead])
         strokes, shown = [self.strokes[i] for i in window], self.shown[window]
         owners = np.where((window >= reopened) & (window < end), NEW, self.owners[window])
 
-        runs, same = runtime()(strokes)
-        loyalty = LOYALTY * np.outer(shown != NEW, shown != NEW) * np.where(shown[:, None] == shown, 1, -1)
+        runs, same = grouping_model()(strokes)
+        hysteresis = HYSTERESIS * np.outer(shown != NEW, shown != NEW) * np.where(shown[:, None] == shown, 1, -1)
         evidence = (
-            segmentation.pause_evidence(strokes, np.diff(window, prepend=-2) == 1) - np.r_[0, loyalty.diagonal(1)]
+            segmentation.pause_evidence(strokes, np.diff(window, prepend=-2) == 1) - np.r_[0, hysteresis.diagonal(1)]
         )
-        alone = segmentation.remote(strokes)
+        alone = segmentation.isolated(strokes)
         evidence += segmentation.DECISIVE * (alone | np.roll(alone, 1))
-        same = same + loyalty - segmentation.DECISIVE * (alone[:, None] | alone)
-        scores = np.where(segmentation.permitted(owners), runs + evidence[:, None], segmentation.IMPOSSIBLE)
-        if asked := doubtful(segmentation.chances(scores), LOOKS + end - first):
+        same = same + hysteresis - segmentation.DECISIVE * (alone[:, None] | alone)
+        scores = np.where(segmentation.allowed_runs(owners), runs + evidence[:, None], segmentation.IMPOSSIBLE)
+        if asked := uncertain_runs(segmentation.run_probabilities(scores), CLASSIFIER_CALLS + end - first):
             drawings = [strokes[i : j + 1] for i, j in asked]
-            scores[tuple(np.transpose(asked))] += wholeness(self.model, runtime().wholeness, drawings)
+            scores[tuple(np.transpose(asked))] += objectness(self.model, grouping_model().objectness_weights, drawings)
         found = segmentation.best_runs(scores)
         for run in found:
             owners[run] = owners[run].max()
@@ -95,27 +97,30 @@ class _Grouping:
         affinity = same[run].mean(0)
         odds = {owner: affinity[owners == owner].mean() for owner in set(owners.tolist()).difference(neighbours)}
         best = max(odds, key=odds.__getitem__, default=NEW)
-        return best if best != NEW and odds[best] > RETURN else next(self.unused)
+        return best if best != NEW and odds[best] > REJOIN else next(self.unused)
 
     def _recall(self, start: int, reopened: int, first: int, end: int) -> list[int]:
         """Strokes before `start` that matter: of the open strokes' objects, and of objects under the new strokes."""
         if not start:
             return []
-        earlier, tips = self.owners[:start], self._tips[first:end]
+        earlier, first_points = self.owners[:start], self._first_points[first:end]
         wanted = set(self.owners[reopened:first].tolist()) & set(earlier.tolist())
-        distances = np.abs(self._tips[:start, None] - tips).min(1)
+        distances = np.abs(self._first_points[:start, None] - first_points).min(1)
         for _ in range(3):
             members = np.flatnonzero(earlier == earlier[distances.argmin()])
             distances[members] = np.inf
             left, top, right, bottom = Box.around([self.strokes[i] for i in members[:RECALLED]])
             reach = max(right - left, bottom - top) / 4
-            across, down = np.abs(tips.real - (left + right) / 2), np.abs(tips.imag - (top + bottom) / 2)
+            across, down = (
+                np.abs(first_points.real - (left + right) / 2),
+                np.abs(first_points.imag - (top + bottom) / 2),
+            )
             if ((across <= (right - left) / 2 + reach) & (down <= (bottom - top) / 2 + reach)).any():
                 wanted.add(earlier[members[0]])
         each = max(RECALLED // max(len(wanted), 1), 1)
         return sorted(i for owner in wanted for i in np.flatnonzero(earlier == owner)[:each].tolist())
 
     @cached_property
-    def _tips(self) -> NDArray[np.complex128]:
+    def _first_points(self) -> NDArray[np.complex128]:
         """Where each stroke begins. This is all that is read of strokes outside the window."""
         return np.array([complex(stroke.item(0), stroke.item(1)) for stroke in self.strokes])

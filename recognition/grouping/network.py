@@ -36,7 +36,7 @@ class Round(nn.Module):
         return strokes, pairs + self.update((self.mix(pairs) + rows[:, :, None] + columns[:, None]).relu_())
 
 
-class Network(nn.Module):
+class GroupingNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.stroke = _mlp(STROKE_FEATURES, 2 * STROKE, STROKE)
@@ -59,8 +59,10 @@ class Network(nn.Module):
             strokes, pairs = step(strokes, pairs)
         strokes = self.norm(strokes)
         first, last, inside = self.ends(strokes).float().chunk(3, -1)
-        places, totals = torch.ones_like(inside[:, :, :1]).cumsum(1), inside.cumsum(1)
-        mean = (totals[:, None] - (totals - inside)[:, :, None]) / ((places[:, None] - places[:, :, None]).abs() + 1)
+        positions, totals = torch.ones_like(inside[:, :, :1]).cumsum(1), inside.cumsum(1)
+        mean = (totals[:, None] - (totals - inside)[:, :, None]) / (
+            (positions[:, None] - positions[:, :, None]).abs() + 1
+        )
         span = self.span(torch.cat([pairs, pairs.transpose(1, 2)], -1))
         runs = self.whole((span + first[:, :, None] + last[:, None] + mean).relu_())[..., 0]
         same = self.same(pairs)[..., 0]

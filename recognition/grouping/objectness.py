@@ -9,15 +9,15 @@ from classifier.model import Model
 from ink.scene import Stroke
 from recognition.grouping import segmentation
 
-DOUBT = 0.02  # the classifier is asked about runs whose chance is further than this from 0 and 1
+MIN_UNCERTAINTY = 0.02  # the classifier is asked about runs whose chance is further than this from 0 and 1
 GENERAL = ("(any)", "(best probability)", "(entropy)")
 
 
-def doubtful(chances: segmentation.Matrix, most: int) -> list[tuple[int, int]]:
+def uncertain_runs(probabilities: segmentation.Matrix, most: int) -> list[tuple[int, int]]:
     """The first and last strokes of up to `most` runs that geometry is least sure about."""
-    doubt = np.minimum(chances, 1 - chances)
-    runs = [(i, j) for i, j in np.argwhere(doubt > DOUBT).tolist()]
-    return sorted(runs, key=lambda run: -doubt[run])[:most]
+    uncertainty = np.minimum(probabilities, 1 - probabilities)
+    runs = [(i, j) for i, j in np.argwhere(uncertainty > MIN_UNCERTAINTY).tolist()]
+    return sorted(runs, key=lambda run: -uncertainty[run])[:most]
 
 
 def term_names(model: Model) -> tuple[str, ...]:
@@ -26,12 +26,12 @@ def term_names(model: Model) -> tuple[str, ...]:
 
 def terms(model: Model, drawings: Sequence[Sequence[Stroke]]) -> NDArray[np.float64]:
     """How sure the classifier is of each drawing, and of what: a wheel is more often a part than a hat is."""
-    logits = model.look(drawings).astype(np.float64)
+    logits = model.logits(drawings).astype(np.float64)
     logs = logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
-    shares = np.exp(logs)
-    return np.column_stack([np.ones(len(logs)), shares.max(1), -(shares * logs).sum(1), np.sqrt(shares)])
+    predicted = np.exp(logs)
+    return np.column_stack([np.ones(len(logs)), predicted.max(1), -(predicted * logs).sum(1), np.sqrt(predicted)])
 
 
-def wholeness(model: Model, weights: Mapping[str, float], drawings: Sequence[Sequence[Stroke]]) -> NDArray[np.float64]:
+def objectness(model: Model, weights: Mapping[str, float], drawings: Sequence[Sequence[Stroke]]) -> NDArray[np.float64]:
     """Log-odds to add to each drawing's run. Weights go by name, so they serve a model with other categories too."""
     return terms(model, drawings) @ np.array([weights.get(name, 0) for name in term_names(model)])

@@ -12,20 +12,20 @@ from numpy.typing import NDArray
 
 from ink.errors import InputError
 from ink.scene import Stroke
-from recognition.grouping.features import describe
+from recognition.grouping.features import extract_features
 
 SHIPPED = Path(__file__).with_name("grouping.onnx")
 FORMAT = "1"
 
 
-class Opinion(NamedTuple):
-    """The outputs of `network.Network` for one window; both are (n, n)."""
+class Outputs(NamedTuple):
+    """The outputs of `network.GroupingNetwork` for one window; both are (n, n)."""
 
     runs: NDArray[np.float32]
     same: NDArray[np.float32]
 
 
-class Runtime:
+class GroupingModel:
     def __init__(self, data: bytes, source: str = "The file") -> None:
         import onnxruntime
 
@@ -41,18 +41,18 @@ class Runtime:
         if metadata.get("sketchweb_grouping") != FORMAT:
             raise InputError(f"{source} is not a grouping network of format {FORMAT}, which this release reads.")
         self.learned_from = frozenset(metadata["learned_from"].split())
-        self.wholeness: dict[str, float] = json.loads(metadata.get("wholeness", "{}"))
+        self.objectness_weights: dict[str, float] = json.loads(metadata.get("wholeness", "{}"))
 
-    def __call__(self, strokes: Sequence[Stroke]) -> Opinion:
-        inputs = {name: array[None] for name, array in describe(strokes)._asdict().items()}
-        return Opinion(*(output[0] for output in self._session.run(list(Opinion._fields), inputs)))
+    def __call__(self, strokes: Sequence[Stroke]) -> Outputs:
+        inputs = {name: array[None] for name, array in extract_features(strokes)._asdict().items()}
+        return Outputs(*(output[0] for output in self._session.run(list(Outputs._fields), inputs)))
 
 
 @cache
-def _load(path: Path) -> Runtime:
-    return Runtime(path.read_bytes(), str(path))
+def _load(path: Path) -> GroupingModel:
+    return GroupingModel(path.read_bytes(), str(path))
 
 
-def runtime() -> Runtime:
+def grouping_model() -> GroupingModel:
     """The network that `SKETCHWEB_GROUPING` names, or the shipped one."""
     return _load(Path(os.environ.get("SKETCHWEB_GROUPING") or SHIPPED))

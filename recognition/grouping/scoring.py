@@ -6,7 +6,7 @@ from statistics import fmean
 
 from ink.scene import Scene, SceneObject, Stroke
 from recognition.grouping import group_strokes
-from recognition.grouping.runtime import runtime
+from recognition.grouping.runtime import grouping_model
 from recognition.recogniser import Recogniser
 
 
@@ -24,7 +24,7 @@ class GroupingScore:
     """Scenes that were not scored because the grouping network learned from them."""
 
 
-def take_apart(scene: Scene) -> tuple[list[Stroke], list[list[int]]]:
+def ungroup(scene: Scene) -> tuple[list[Stroke], list[list[int]]]:
     """Return the strokes of the scene's objects in drawing order, and each object's indices among them."""
     numbers = scene.stroke_numbers()
     strokes = {
@@ -34,7 +34,7 @@ def take_apart(scene: Scene) -> tuple[list[Stroke], list[list[int]]]:
     return [strokes[number] for number in index], [sorted(index[number] for number in own) for own in numbers]
 
 
-def overlaps(truth: Sequence[Sequence[int]], groups: Sequence[Sequence[int]]) -> list[float]:
+def best_ious(truth: Sequence[Sequence[int]], groups: Sequence[Sequence[int]]) -> list[float]:
     """Return each true object's best intersection over union with a group: 1 where it was found exactly."""
     group_of = {index: group for group in map(frozenset, groups) for index in group}
     return [
@@ -46,19 +46,19 @@ def overlaps(truth: Sequence[Sequence[int]], groups: Sequence[Sequence[int]]) ->
 def score_grouping(scenes: Iterable[Scene], recogniser: Recogniser) -> GroupingScore:
     """Forget the scenes' objects, group and label their strokes afresh, and compare."""
     marked = [scene for scene in scenes if scene.objects]
-    unseen = [scene for scene in marked if scene.fingerprint not in runtime().learned_from]
-    by_scene, right = [], []
+    unseen = [scene for scene in marked if scene.fingerprint not in grouping_model().learned_from]
+    by_scene, correct = [], []
     for scene in unseen:
-        strokes, truth = take_apart(scene)
+        strokes, truth = ungroup(scene)
         groups = group_strokes(strokes, recogniser.model)
-        by_scene.append(overlaps(truth, groups))
+        by_scene.append(best_ious(truth, groups))
         [rankings] = recogniser.rank([[SceneObject(tuple(strokes[i] for i in group)) for group in groups]], top=1)
         labels = {
             tuple(group): ranking.guesses[0].label
             for group, ranking in zip(groups, rankings, strict=True)
             if ranking and ranking.guesses
         }
-        right += [
+        correct += [
             labels.get(tuple(own)) == drawn.label
             for own, drawn in zip(truth, scene.objects, strict=True)
             if drawn.label is not None
@@ -68,6 +68,6 @@ def score_grouping(scenes: Iterable[Scene], recogniser: Recogniser) -> GroupingS
         objects=sum(map(len, by_scene)),
         exact=fmean([fmean(iou == 1 for iou in ious) for ious in by_scene] or [0]),
         stroke_iou=fmean([fmean(ious) for ious in by_scene] or [0]),
-        exact_and_labelled=fmean(right or [0]),
+        exact_and_labelled=fmean(correct or [0]),
         left_out=len(marked) - len(unseen),
     )

@@ -12,14 +12,14 @@ Matrix = NDArray[np.float64]
 
 IMPOSSIBLE = -np.inf
 RUN_COST = 0.2  # a run must be this likely to pay for itself
-REMOTE = 2  # times the larger stroke's size
+ISOLATED = 2  # times the larger stroke's size
 DECISIVE = 30  # log-odds
 PAUSE_WEIGHT = 1.0
 PAUSE_RANGE = (-1.0, 2.5)
-BRISK_PAUSE = 150  # ms; shorter pauses are all alike
+SHORT_PAUSE = 150  # ms; shorter pauses are all alike
 
 
-def chances(scores: Matrix) -> Matrix:
+def run_probabilities(scores: Matrix) -> Matrix:
     """Return each run's probability, where a way to cut is as likely as the exponential of its runs' scores."""
     n = len(scores)
     before, after = np.zeros(n + 1), np.zeros(n + 1)  # log-sums over all ways to cut up to, and on from, each place
@@ -32,7 +32,7 @@ def chances(scores: Matrix) -> Matrix:
 
 def best_runs(scores: Matrix) -> list[range]:
     """Return the way to cut that is expected to get the most runs exactly right."""
-    gains = np.where(scores > IMPOSSIBLE, chances(scores) - RUN_COST, IMPOSSIBLE)
+    gains = np.where(scores > IMPOSSIBLE, run_probabilities(scores) - RUN_COST, IMPOSSIBLE)
     totals, starts = np.zeros(len(gains) + 1), [0]
     for j in range(len(gains)):
         options = totals[: j + 1] + gains[: j + 1, j]
@@ -44,7 +44,7 @@ def best_runs(scores: Matrix) -> list[range]:
     return [range(*bounds) for bounds in pairwise(reversed(cuts))]
 
 
-def permitted(owners: NDArray[np.intp]) -> NDArray[np.bool_]:
+def allowed_runs(owners: NDArray[np.intp]) -> NDArray[np.bool_]:
     """Which runs respect settled strokes: those whose owner is not negative. They are neither parted nor united."""
     n = len(owners)
     settled = owners >= 0
@@ -54,12 +54,12 @@ def permitted(owners: NDArray[np.intp]) -> NDArray[np.bool_]:
     return ~np.tri(n, k=-1, dtype=bool) & ~holds_clash & may_start[:, None]
 
 
-def remote(strokes: Sequence[Stroke]) -> NDArray[np.bool_]:
+def isolated(strokes: Sequence[Stroke]) -> NDArray[np.bool_]:
     """Which strokes are far from all others. The network would take any scattered marks for grass or rain."""
     points, firsts = np.concatenate([stroke[:, :2] for stroke in strokes]), np.cumsum([0, *map(len, strokes[:-1])])
     low, high = np.minimum.reduceat(points, firsts), np.maximum.reduceat(points, firsts)
     sizes, gaps = (high - low).max(1), (low[:, None] - high).max(2)
-    return (np.maximum(gaps, gaps.T) <= REMOTE * np.maximum(sizes[:, None], sizes)).sum(1) == 1
+    return (np.maximum(gaps, gaps.T) <= ISOLATED * np.maximum(sizes[:, None], sizes)).sum(1) == 1
 
 
 def pause_evidence(strokes: Sequence[Stroke], follows: NDArray[np.bool_]) -> NDArray[np.float64]:
@@ -72,7 +72,7 @@ def pause_evidence(strokes: Sequence[Stroke], follows: NDArray[np.bool_]) -> NDA
     known = follows & (pauses >= 0)  # a clock that runs backwards says nothing
     evidence = np.zeros(len(strokes))
     if known.any():
-        lengths = np.log(pauses[known] + BRISK_PAUSE)
-        habit = np.sort(lengths)[(len(lengths) - 1) // 2]
-        evidence[known] = PAUSE_WEIGHT * np.clip(lengths - habit, *PAUSE_RANGE)
+        lengths = np.log(pauses[known] + SHORT_PAUSE)
+        median = np.sort(lengths)[(len(lengths) - 1) // 2]
+        evidence[known] = PAUSE_WEIGHT * np.clip(lengths - median, *PAUSE_RANGE)
     return evidence

@@ -19,61 +19,63 @@ from tqdm import tqdm
 from classifier.model import Model
 from ink.scene import Scene, Stroke
 from recognition.grouping import objectness, segmentation
-from recognition.grouping.features import PAIR_FEATURES, STROKE_FEATURES, Description, describe
-from recognition.grouping.network import STROKE, Network
-from recognition.grouping.practice import Practice, go_back
-from recognition.grouping.runtime import FORMAT, Opinion, Runtime, runtime
+from recognition.grouping.features import PAIR_FEATURES, STROKE_FEATURES, WindowFeatures, extract_features
+from recognition.grouping.network import STROKE, GroupingNetwork
+from recognition.grouping.runtime import FORMAT, GroupingModel, Outputs, grouping_model
+from recognition.grouping.synthetic import SceneGenerator, delay_strokes
 
-LONGEST = 52  # strokes in a window
+MAX_WINDOW = 52  # strokes in a window
 STROKES_PER_BATCH = 400
 LEARNING_RATE = 3e-3
 
 
-def train(practice: Practice, model: Model, steps: int, questions: int) -> bytes:
-    """Return a file for `Runtime`. With no steps, it holds the network in use with new wholeness weights."""
-    network = Runtime(_export(_fit_network(practice, steps), practice.learned_from)) if steps else runtime()
+def train(generator: SceneGenerator, model: Model, steps: int, questions: int) -> bytes:
+    """Return a file for `GroupingModel`. With no steps, it holds the network in use with new wholeness weights."""
+    network = (
+        GroupingModel(_export(_fit_network(generator, steps), generator.learned_from)) if steps else grouping_model()
+    )
     file = onnx.load_from_string(network.data)
     metadata = {entry.key: entry.value for entry in file.metadata_props}
-    metadata["wholeness"] = json.dumps(_fit_wholeness(practice, network, model, questions))
-    metadata["learned_from"] = " ".join(sorted(network.learned_from | practice.learned_from))
+    metadata["wholeness"] = json.dumps(_fit_objectness(generator, network, model, questions))
+    metadata["learned_from"] = " ".join(sorted(network.learned_from | generator.learned_from))
     onnx.helper.set_model_props(file, metadata)
     return file.SerializeToString()
 
 
-class Mark(NamedTuple):
+class LabelledStroke(NamedTuple):
     stroke: Stroke
     owner: int
     category: int
 
 
-def _window(practice: Practice, categories: dict[str | None, int]) -> list[Mark]:
+def _window(generator: SceneGenerator, categories: dict[str | None, int]) -> list[LabelledStroke]:
     """A practice scene, often caught half drawn, and now and then with strokes added to an earlier object."""
-    random, objects = practice.random, practice.scene()
+    random, objects = generator.random, generator.scene()
     marks = [
-        Mark(stroke[::-1] if random.random() < 0.05 else stroke, owner, categories.get(drawn.label, -100))
+        LabelledStroke(stroke[::-1] if random.random() < 0.05 else stroke, owner, categories.get(drawn.label, -100))
         for owner, drawn in enumerate(objects)
         for stroke in drawn.strokes
     ]
     if random.random() < 0.4:
-        marks = [marks[i] for i in go_back([len(drawn.strokes) for drawn in objects], random)]
+        marks = [marks[i] for i in delay_strokes([len(drawn.strokes) for drawn in objects], random)]
     if random.random() < 0.4:
         marks = marks[: random.randint(1, len(marks))]
-    return marks[-random.randint(LONGEST // 2, LONGEST) :]
+    return marks[-random.randint(MAX_WINDOW // 2, MAX_WINDOW) :]
 
 
-def _batches(practice: Practice, categories: dict[str | None, int]) -> Iterator[list[Tensor]]:
+def _batches(generator: SceneGenerator, categories: dict[str | None, int]) -> Iterator[list[Tensor]]:
     """Windows of like length go together and lose their first strokes, so that none needs padding."""
     while True:
-        windows = sorted((_window(practice, categories) for _ in range(512)), key=len)
+        windows = sorted((_window(generator, categories) for _ in range(512)), key=len)
         batches = []
         while windows:
             count = min(STROKES_PER_BATCH // len(windows[0]), 24)
             batches.append([window[-len(windows[0]) :] for window in windows[:count]])
             windows = windows[count:]
-        practice.random.shuffle(batches)
+        generator.random.shuffle(batches)
         for batch in batches:
             columns = [tuple(zip(*window, strict=True)) for window in batch]
-            rows = [(*describe(strokes), owners, labels) for strokes, owners, labels in columns]
+            rows = [(*extract_features(strokes), owners, labels) for strokes, owners, labels in columns]
             yield [torch.from_numpy(np.array(column)) for column in zip(*rows, strict=True)]
 
 
@@ -99,20 +101,20 @@ def _pair_loss(same: Tensor, owners: Tensor) -> Tensor:
     return functional.binary_cross_entropy_with_logits(same, together, weights, reduction="sum")
 
 
-def _fit_network(practice: Practice, steps: int) -> Network:
-    torch.manual_seed(practice.random.getrandbits(32))
-    categories = {label: i for i, label in enumerate(practice.alone)}
-    network = Network()
-    naming = nn.Linear(STROKE, len(categories) + 1)  # naming each stroke's object teaches what objects look like
-    parameters = [*network.parameters(), *naming.parameters()]
+def _fit_network(generator: SceneGenerator, steps: int) -> GroupingNetwork:
+    torch.manual_seed(generator.random.getrandbits(32))
+    categories = {label: i for i, label in enumerate(generator.alone)}
+    network = GroupingNetwork()
+    category_head = nn.Linear(STROKE, len(categories) + 1)  # naming each stroke's object teaches what objects look like
+    parameters = [*network.parameters(), *category_head.parameters()]
     optimiser = torch.optim.AdamW(parameters, LEARNING_RATE, (0.9, 0.98), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda i: min((i + 1) / 100, 1, 1.5 * (1 - i / steps)))
     for strokes, pairs, owners, labels in tqdm(
-        islice(_batches(practice, categories), steps), "Training", total=steps, disable=None
+        islice(_batches(generator, categories), steps), "Training", total=steps, disable=None
     ):
         with torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported()):
             runs, same, features = network(strokes, pairs)
-            names = naming(features).float()
+            names = category_head(features).float()
         loss = (
             _run_loss(runs, owners)
             + _pair_loss(same, owners)
@@ -126,18 +128,20 @@ def _fit_network(practice: Practice, steps: int) -> Network:
     return network.eval()
 
 
-def _fit_wholeness(practice: Practice, network: Runtime, model: Model, questions: int) -> dict[str, float]:
+def _fit_objectness(
+    generator: SceneGenerator, network: GroupingModel, model: Model, questions: int
+) -> dict[str, float]:
     """Logistic regression on the runs that the network doubts, starting from the network's own odds."""
     rows, odds, truths = [], [], []
     with tqdm(desc="Asking the classifier", total=questions, disable=None) as progress:
         for _ in range(questions):  # a bound, should the network doubt nothing
-            scene = Scene("", tuple(practice.scene()))
-            strokes = [stroke for drawn in scene.objects for stroke in drawn.strokes][:LONGEST]
+            scene = Scene("", tuple(generator.scene()))
+            strokes = [stroke for drawn in scene.objects for stroke in drawn.strokes][:MAX_WINDOW]
             true = {(numbers[0], min(numbers[-1], len(strokes) - 1)) for numbers in scene.stroke_numbers()}
-            chances = segmentation.chances(network(strokes).runs.astype(np.float64))
-            runs = objectness.doubtful(chances, LONGEST)
+            probabilities = segmentation.run_probabilities(network(strokes).runs.astype(np.float64))
+            runs = objectness.uncertain_runs(probabilities, MAX_WINDOW)
             rows += list(objectness.terms(model, [strokes[i : j + 1] for i, j in runs]))
-            odds += [logit(chances[run]) for run in runs]
+            odds += [logit(probabilities[run]) for run in runs]
             truths += [run in true for run in runs]
             progress.update(len(runs))
             if len(rows) >= questions:
@@ -154,15 +158,15 @@ def _fit_wholeness(practice: Practice, network: Runtime, model: Model, questions
     return dict(zip(names, fitted.round(3).tolist(), strict=True))
 
 
-def _export(network: Network, learned_from: Iterable[str]) -> bytes:
+def _export(network: GroupingNetwork, learned_from: Iterable[str]) -> bytes:
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     n = torch.export.Dim("n")
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
             network,
             (torch.zeros(1, 5, STROKE_FEATURES), torch.zeros(1, 5, 5, PAIR_FEATURES)),
-            input_names=Description._fields,
-            output_names=Opinion._fields,
+            input_names=WindowFeatures._fields,
+            output_names=Outputs._fields,
             dynamic_shapes=({1: n}, {1: n, 2: n}),
             verbose=False,
         )

@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 
-from classifier.augment import vary
+from classifier.augment import jitter
 from classifier.raster import simplify
 from tests.shapes import SHAPES
 
@@ -12,7 +12,7 @@ from tests.shapes import SHAPES
 def hands(shape, count, seed=0):
     """The shape as so many different hands might draw it."""
     rng = np.random.default_rng(seed)
-    return [tuple(vary(simplify(SHAPES[shape]()), rng)) for _ in range(count)]
+    return [tuple(jitter(simplify(SHAPES[shape]()), rng)) for _ in range(count)]
 
 
 def write_quickdraw(folder, shapes, count):

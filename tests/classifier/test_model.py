@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from benchmarks.network import VARIANTS
 from classifier.model import SHIPPED, Model
-from classifier.raster import outline
+from classifier.raster import to_segments
 from classifier.runtimes import TorchRuntime
 from classifier.weights import FORMAT, Weights
 from ink.errors import InputError
@@ -26,7 +26,7 @@ def model():
 
 
 def names(model, drawings):
-    return [model.categories[column] for column in model.look(drawings).argmax(1)]
+    return [model.categories[column] for column in model.logits(drawings).argmax(1)]
 
 
 def test_the_shipped_model_is_small_and_has_every_category(model):
@@ -46,19 +46,19 @@ def test_the_same_shape_gets_the_same_label(model, variant):
 
 
 def test_a_dot_gets_finite_scores(model):
-    assert np.isfinite(model.look([[np.array([[5.0, 5]])]])).all()
+    assert np.isfinite(model.logits([[np.array([[5.0, 5]])]])).all()
 
 
 def test_no_drawings_give_an_empty_table(model):
-    assert model.look([]).shape == (0, 345)
+    assert model.logits([]).shape == (0, 345)
 
 
 def test_only_ink_that_changed_goes_through_the_network(monkeypatch):
     model = Model.load()
-    first = model.look([house(), tree()]).copy()
-    run, sizes = model.run, []
-    monkeypatch.setattr(model, "run", lambda drawings: sizes.append(len(drawings)) or run(drawings))
-    again = model.look([tree(), sun(), house(), sun(), house()[:2]])
+    first = model.logits([house(), tree()]).copy()
+    run, sizes = model.logits_and_features, []
+    monkeypatch.setattr(model, "logits_and_features", lambda drawings: sizes.append(len(drawings)) or run(drawings))
+    again = model.logits([tree(), sun(), house(), sun(), house()[:2]])
     assert sizes == [2]
     assert np.array_equal(again[[2, 0]], first)
     assert np.array_equal(again[1], again[3])
@@ -66,28 +66,28 @@ def test_only_ink_that_changed_goes_through_the_network(monkeypatch):
 
 def test_changing_a_result_does_not_change_the_next():
     model = Model.load()
-    model.look([house()])[:] = 0
+    model.logits([house()])[:] = 0
     assert names(model, [house()]) == ["house"]
 
 
 def test_threads_and_batches_do_not_change_scores():
-    alone = np.vstack([Model.load(threads=1).look([drawing]) for drawing in DRAWINGS[:2]])
+    alone = np.vstack([Model.load(threads=1).logits([drawing]) for drawing in DRAWINGS[:2]])
     shared = Model.load(threads=3)
     with ThreadPoolExecutor(3) as pool:
-        for logits in pool.map(shared.look, [DRAWINGS] * 3):
+        for logits in pool.map(shared.logits, [DRAWINGS] * 3):
             np.testing.assert_allclose(logits[:2], alone, atol=1e-4)
 
 
 def test_the_gpu_path_run_on_a_cpu_agrees_with_onnx_runtime(model):
-    logits, features = TorchRuntime(model.weights, "cpu")([outline(drawing) for drawing in DRAWINGS])
-    expected = model.run(DRAWINGS)
+    logits, features = TorchRuntime(model.weights, "cpu")([to_segments(drawing) for drawing in DRAWINGS])
+    expected = model.logits_and_features(DRAWINGS)
     np.testing.assert_allclose(logits, expected[0], atol=2e-2)
     np.testing.assert_allclose(features, expected[1], atol=2e-2)
 
 
 def test_torch_is_imported_only_on_a_machine_with_a_gpu_driver():
     program = (
-        "import ctypes.util, sys, numpy; from classifier.model import Model; Model.load().look([[numpy.eye(2)]]); "
+        "import ctypes.util, sys, numpy; from classifier.model import Model; Model.load().logits([[numpy.eye(2)]]); "
         "sys.exit('torch' in sys.modules and not ctypes.util.find_library('cuda'))"
     )
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from classifier import augment, raster
-from classifier.raster import outline, paint, simplify
+from classifier.raster import rasterise, simplify, to_segments
 from tests.shapes import SHAPES, house, sun
 
 points = st.tuples(st.integers(-500, 500), st.integers(-500, 500))
@@ -13,7 +13,7 @@ drawings = st.lists(st.lists(points, min_size=1, max_size=12).map(lambda p: np.a
 
 
 def image(strokes):
-    return paint([outline(strokes)], 128)[0]
+    return rasterise([to_segments(strokes)], 128)[0]
 
 
 def test_a_level_line_fills_nine_tenths_of_the_middle_rows():
@@ -54,27 +54,27 @@ def test_times_change_nothing():
 
 
 def test_a_stroke_longer_than_a_run_has_no_gap():
-    angles = np.linspace(0, 6, 3 * raster.RUN)
-    starts, steps = outline([np.column_stack([np.cos(angles), np.sin(angles)])])
+    angles = np.linspace(0, 6, 3 * raster.SIMPLIFY_CHUNK)
+    starts, steps = to_segments([np.column_stack([np.cos(angles), np.sin(angles)])])
     np.testing.assert_allclose(starts[1:], (starts + steps)[:-1], atol=1e-6)
 
 
 def test_an_endless_scribble_takes_samples_in_proportion_to_its_points():
-    scribble = outline([np.random.default_rng(0).random((5000, 2))])
-    _, counts = raster._segments([scribble], 128)
-    assert counts.sum() <= raster.MOST_SAMPLES + 5000
+    scribble = to_segments([np.random.default_rng(0).random((5000, 2))])
+    _, counts = raster._sampling_table([scribble], 128)
+    assert counts.sum() <= raster.MAX_SAMPLES + 5000
 
 
 def test_torch_paints_what_numpy_paints():
-    outlines = [outline(draw()) for draw in SHAPES.values()]
-    np.testing.assert_allclose(paint(outlines, 128, torch).numpy(), paint(outlines, 128), atol=1e-5)
+    drawings = [to_segments(draw()) for draw in SHAPES.values()]
+    np.testing.assert_allclose(rasterise(drawings, 128, torch).numpy(), rasterise(drawings, 128), atol=1e-5)
 
 
 @given(drawings)
 def test_any_drawing_gives_the_same_bounded_image_alone_and_in_a_batch(strokes):
     alone = image(strokes)
     assert alone.min() >= -1e-5 and 0 < alone.max() <= 2 + 1e-5
-    np.testing.assert_allclose(paint([outline(sun()), outline(strokes)], 128)[1], alone, atol=1e-4)
+    np.testing.assert_allclose(rasterise([to_segments(sun()), to_segments(strokes)], 128)[1], alone, atol=1e-4)
 
 
 @given(drawings, st.sampled_from([2.0**-10, 2.0**10]), points)
@@ -84,5 +84,5 @@ def test_place_and_size_change_nothing(strokes, scale, shift):
 
 @given(drawings, st.integers(0, 1000))
 def test_augmentation_leaves_ink_on_the_page(strokes, seed):
-    staged = image(augment.stage(simplify(strokes), np.random.default_rng(seed)))
+    staged = image(augment.jitter_as_in_scene(simplify(strokes), np.random.default_rng(seed)))
     assert np.isfinite(staged).all() and staged.any()

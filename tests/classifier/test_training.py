@@ -11,11 +11,11 @@ from django.core.management import CommandError, call_command
 
 from classifier.model import Model
 from classifier.network import Network
-from classifier.raster import outline, paint
+from classifier.raster import rasterise, to_segments
 from classifier.runtimes import TorchRuntime
 from classifier.training.batches import Batches
 from classifier.training.data import read_examples
-from classifier.training.loop import Training
+from classifier.training.loop import Trainer
 from classifier.training.recipe import Recipe
 from classifier.training.start import network_from, read_start
 from classifier.training.tuning import streamlined
@@ -81,7 +81,7 @@ def test_fine_tuning_gives_a_model_that_knows_a_new_category_and_its_scenes(quic
     model, shipped = Model.load(output), Model.load()
     assert (model.name, model.categories) == ("mine", (*shipped.categories, "sheriff badge"))
     assert model.learned_from > shipped.learned_from | {SCENE.fingerprint}
-    best = model.look([star(), house(), sun()]).argmax(1)
+    best = model.logits([star(), house(), sun()]).argmax(1)
     assert [model.categories[column] for column in best] == ["sheriff badge", "house", "sun"]
     assert not list(tmp_path.glob("*.checkpoint*"))
 
@@ -93,13 +93,13 @@ def test_googlenet_trains_from_nothing_and_serves_as_torch_computes_it(quickdraw
     )
     model = Model.load(output)
     assert (model.weights.card.size, model.categories) == (224, ("house", "sun"))
-    expected, _ = TorchRuntime(model.weights, "cpu")([outline(house())])
-    np.testing.assert_allclose(model.look([house()]), expected, rtol=1e-2, atol=1e-3)
+    expected, _ = TorchRuntime(model.weights, "cpu")([to_segments(house())])
+    np.testing.assert_allclose(model.logits([house()]), expected, rtol=1e-2, atol=1e-3)
 
 
 def test_a_resumed_run_ends_exactly_where_an_unbroken_one_does(quickdraw, tmp_path):
     examples, checkpoint = read_examples([quickdraw]), tmp_path / "checkpoint"
-    unbroken, broken, resumed = (Training(examples, SMALL, None, "test", "cpu") for _ in range(3))
+    unbroken, broken, resumed = (Trainer(examples, SMALL, None, "test", "cpu") for _ in range(3))
     losses = list(unbroken.steps())
     assert list(islice(broken.steps(), 1)) == losses[:1]
     broken.save(checkpoint)
@@ -107,15 +107,15 @@ def test_a_resumed_run_ends_exactly_where_an_unbroken_one_does(quickdraw, tmp_pa
     assert list(resumed.steps()) == losses[1:]
     torch.testing.assert_close(resumed.network.state_dict(), unbroken.network.state_dict(), rtol=0, atol=0)
 
-    other = Training(examples, replace(SMALL, seed=1), None, "test", "cpu")
+    other = Trainer(examples, replace(SMALL, seed=1), None, "test", "cpu")
     assert next(other.steps()) != losses[0]
     with pytest.raises(InputError, match="other settings: seed"):
         other.resume(checkpoint)
 
 
 def test_the_streamlined_network_has_the_same_outputs_and_gradients():
-    network = Network.from_weights(Model.load().weights).eval().place("cpu")
-    images = paint([outline(drawing) for drawing in hands("house", 2)], 128, torch)
+    network = Network.from_weights(Model.load().weights).eval().to_device("cpu")
+    images = rasterise([to_segments(drawing) for drawing in hands("house", 2)], 128, torch)
     results = []
     for form in (network, streamlined(network)):
         network.zero_grad()

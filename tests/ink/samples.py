@@ -10,7 +10,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 
 from ink.formats import tables
-from ink.formats.scene_json import details, scene_to_dict, scene_to_line
+from ink.formats.scene_json import metadata, scene_to_dict, scene_to_line
 from ink.names import normalise
 from ink.reading import read_upload
 from ink.scene import Scene, SceneObject
@@ -57,7 +57,7 @@ def export(scenes):
         parts[table].append(table.encode([row]))
 
     for scene in scenes:
-        add(tables.SCENES, **details(scene))
+        add(tables.SCENES, **metadata(scene))
         for number, drawn in enumerate(scene.objects, 1):
             add(tables.OBJECTS, scene_id=scene.scene_id, object=number, label=drawn.label, **drawn.box._asdict())
         for number, (index, stroke) in enumerate(scene.in_drawing_order(), 1):
@@ -84,9 +84,9 @@ def scenes(draw):
     """Any legal scene: interleaved objects, loose strokes, dots, times, awkward numbers and awkward names."""
     ink = strokes(*draw(st.lists(_strokes, max_size=6)))
     owners = [draw(st.sampled_from([None, 0, 1, 2])) for _ in ink]
-    places = {owner: tuple(n for n, other in enumerate(owners) if other == owner) for owner in owners}
-    loose = tuple(ink[n] for n in places.pop(None, ()))
-    objects = (SceneObject(tuple(ink[n] for n in own), normalise(draw(_text)) or None, own) for own in places.values())
+    numbers = {owner: tuple(n for n, other in enumerate(owners) if other == owner) for owner in owners}
+    loose = tuple(ink[n] for n in numbers.pop(None, ()))
+    objects = (SceneObject(tuple(ink[n] for n in own), normalise(draw(_text)) or None, own) for own in numbers.values())
     return Scene(
         draw(_text).strip() or "id",
         tuple(objects),

@@ -45,7 +45,7 @@ def test_a_new_category_is_learned_and_scored_on_someone_else(adapted):
 
 def test_categories_that_the_study_never_drew_are_still_known(adapted):
     model = Model.load(adapted[2].model)
-    best = model.look([draw() for draw in SHAPES.values()]).argmax(1)
+    best = model.logits([draw() for draw in SHAPES.values()]).argmax(1)
     assert np.array(model.categories)[best].tolist() == list(SHAPES)
 
 

@@ -11,11 +11,11 @@ from classifier.model import Model
 from ink.errors import InputError
 from ink.scene import Scene, SceneObject
 from recognition.evaluation import tables
-from recognition.evaluation.experiments import INCREMENTAL, JOINT, RANDOM_ORDER, Outcome
+from recognition.evaluation.experiments import INCREMENTAL, JOINT, RANDOM_ORDER, ObjectScore
 from recognition.evaluation.report import write_report
-from recognition.evaluation.run import Evaluation, Scored, evaluate
+from recognition.evaluation.run import Evaluation, ScoredObject, evaluate
 from recognition.evaluation.summary import as_text, notes
-from recognition.fitting import fit_graph, held_out_recognisers, surprise
+from recognition.fitting import fit_graph, held_out_recognisers, nll
 from recognition.recogniser import Guess, Recogniser
 from relations.context import TERMS
 from relations.graph import Graph
@@ -58,13 +58,13 @@ def test_the_figures_are_those_of_the_one_operation(evaluation, method):
     recogniser, objects = Recogniser(MODEL, GRAPH, method), SCENES[0].objects
     prefixes = [[*objects[:number], SceneObject(objects[number].strokes)] for number in range(3)]
     *one_by_one, together = recogniser.rank([*prefixes, SCENES[0].without_labels().objects])
-    for way, rankings in ((INCREMENTAL, [found[-1] for found in one_by_one]), (JOINT, together)):
-        assert [o.guess for o in evaluation.outcomes[method, way][:3]] == [r.guesses[0] for r in rankings]
+    for setting, rankings in ((INCREMENTAL, [found[-1] for found in one_by_one]), (JOINT, together)):
+        assert [o.guess for o in evaluation.scores[method, setting][:3]] == [r.guesses[0] for r in rankings]
 
 
 def test_random_orders_do_not_depend_on_the_order_of_the_file(evaluation):
     backwards = evaluate(SCENES[::-1], MODEL, GRAPH)
-    assert backwards.outcomes["context", RANDOM_ORDER][-3:] == evaluation.outcomes["context", RANDOM_ORDER][:3]
+    assert backwards.scores["context", RANDOM_ORDER][-3:] == evaluation.scores["context", RANDOM_ORDER][:3]
 
 
 def test_what_is_not_scored_is_counted_and_said(evaluation):
@@ -101,14 +101,14 @@ def test_statistics_match_a_case_worked_by_hand(evaluation):
     """Three participants with four objects each, the network sure of every answer at 0.8."""
     network, context = [1, 1, 0, 0, 1, 0, 0, 0, 1, 1, 1, 0], [1, 1, 1, 0, 1, 1, 1, 1, 0, 1, 1, 1]
     people = [replace(SCENES[0], participant=who) for who in "abc"]
-    made = Evaluation(MODEL, GRAPH, [], people, 0, False, [Scored(one, 0) for one in people for _ in range(4)])
-    for run in evaluation.outcomes:
-        hits = context if run[0] == "context" else network
-        made.outcomes[run] = [
-            Outcome(float(hit), 1 if hit else 3, Guess("house" if hit else "barn", 0.8)) for hit in hits
+    made = Evaluation(MODEL, GRAPH, [], people, 0, False, [ScoredObject(one, 0) for one in people for _ in range(4)])
+    for condition in evaluation.scores:
+        hits = context if condition[0] == "context" else network
+        made.scores[condition] = [
+            ObjectScore(float(hit), 1 if hit else 3, Guess("house" if hit else "barn", 0.8)) for hit in hits
         ]
 
-    assert list(rows(tables.mended(made))["default: incremental"].values())[1:] == pytest.approx(
+    assert list(rows(tables.corrections(made))["default: incremental"].values())[1:] == pytest.approx(
         [5, 500 / 6, 1, 100 / 6]
     )
     assert tables.top_k(made).column("network")[:3] == [50, 50, 100]
@@ -152,8 +152,8 @@ def test_one_lone_object_by_nobody_still_gets_a_report(tmp_path):
 def test_the_gradient_of_the_fit_is_right():
     random = np.random.default_rng(0)
     terms, truth, weights = random.normal(size=(6, len(TERMS), 9)), random.integers(9, size=6), random.normal(size=11)
-    numerical = approx_fprime(weights, lambda point: surprise(terms, truth, point)[0])
-    assert surprise(terms, truth, weights)[1] == pytest.approx(numerical, abs=1e-3)
+    numerical = approx_fprime(weights, lambda point: nll(terms, truth, point)[0])
+    assert nll(terms, truth, weights)[1] == pytest.approx(numerical, abs=1e-3)
 
 
 def drawn_by(participant, *labels):

@@ -10,7 +10,7 @@ from ink.errors import InputError
 from ink.scene import Box, Scene, SceneObject
 from recognition.recogniser import METHODS, Recogniser
 from relations.graph import Graph
-from relations.scene_arrays import View
+from relations.scene_arrays import SceneArrays
 from tests.shapes import SHAPES, cloud, house, puff, scene, star, tree
 
 MODEL, GRAPH = Model.load(threads=1), Graph.load()
@@ -36,8 +36,8 @@ def chances(*objects):
     """The default method's probabilities for the last object. Each is a box, what the network says, and a label."""
     logits = [np.log([says.get(name, 0.1 / 345) for name in MODEL.categories]) for _, says, _ in objects]
     boxes, labels = np.array([o[0] for o in objects], float), [o[2] for o in objects]
-    view = View.of(boxes, labels, np.array(logits, np.float32), DEFAULT.columns)
-    return dict(DEFAULT.rank_view(view, 345)[-1].guesses)
+    arrays = SceneArrays.of(boxes, labels, np.array(logits, np.float32), DEFAULT.columns)
+    return dict(DEFAULT.rank_arrays(arrays, 345)[-1].guesses)
 
 
 def known(label, box):
@@ -178,8 +178,8 @@ def test_what_belongs_depends_on_the_scene_and_the_place(method):
 
 
 def test_a_tall_place_and_a_flat_one_get_different_suggestions():
-    places = Box(300, 380, 360, 600), Box(220, 470, 440, 510)  # of one size, around one centre
-    tall, flat = (dict(DEFAULT.suggest([SceneObject(house(0, 400))], place, 345)) for place in places)
+    boxes = Box(300, 380, 360, 600), Box(220, 470, 440, 510)  # of one size, around one centre
+    tall, flat = (dict(DEFAULT.suggest([SceneObject(house(0, 400))], box, 345)) for box in boxes)
     assert tall["streetlight"] > 2 * flat["streetlight"]
     assert flat["skateboard"] > 2 * tall["skateboard"]
 

@@ -8,7 +8,7 @@ from ink.errors import InputError
 from ink.scene import Scene, SceneObject
 from relations import counts
 from relations.building import Inputs, build, commonest_names
-from relations.graph import CAUTION, SHIPPED, SKETCHES, Graph
+from relations.graph import SHIPPED, SKETCHES, STRENGTH_SMOOTHING, Graph
 from relations.tables import PhotoNames, read_places
 from tests.relations.photos import box, coco, visual_genome
 from tests.shapes import house, scene, tree
@@ -67,7 +67,10 @@ def test_coco_counts_each_picture_once_and_passes_over_crowds(tmp_path):
     assert graph.summary() == "3 COCO images"
     assert graph.seen_in("person") == {"photos": 2, "sketches": 0}
     sheep = neighbours(graph, "person")["sheep"]
-    assert (sheep.photos, sheep.strength) == (1, pytest.approx((1 / (1 + CAUTION) + 1 / (2 + CAUTION)) / 2))
+    assert (sheep.photos, sheep.strength) == (
+        1,
+        pytest.approx((1 / (1 + STRENGTH_SMOOTHING) + 1 / (2 + STRENGTH_SMOOTHING)) / 2),
+    )
     assert sheep.attributes == ("below", "far", "shorter", "no overlap")
 
 
@@ -86,7 +89,7 @@ def test_counting_in_batches_changes_nothing(tmp_path, monkeypatch):
     images = [[next(boxes) for _ in range(number % 7)] for number in range(60)]
     file = coco(tmp_path / "instances.json", images)
     whole = built(coco=file).sources["coco"]
-    monkeypatch.setattr(counts, "PAIRS_AT_ONCE", 25)
+    monkeypatch.setattr(counts, "PAIR_BATCH", 25)
     parts = built(coco=file).sources["coco"]
     assert (parts.together == whole.together).all()
     assert parts.spatial == pytest.approx(whole.spatial, abs=1e-4)

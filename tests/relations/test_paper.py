@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 
 from relations.building import Inputs, build
 from relations.graph import Graph
-from relations.paper import BITS, Assignments, Edges, Paper, related_categories
-from relations.scene_arrays import View, softmax
+from relations.paper import BITS, BeamSearch, Edges, PaperScorer, related_categories
+from relations.scene_arrays import SceneArrays, softmax
 from relations.spatial import ATTRIBUTES, attributes
 from tests.relations.photos import box, coco, visual_genome
 
@@ -37,11 +37,11 @@ def graph(tmp_path_factory):
     return build(Inputs(visual_genome=[folder]), CATEGORIES, "by hand", Graph.load())
 
 
-def view(*objects):
+def arrays(*objects):
     """Each object is a box with either a label or the network's probabilities."""
     labels = [known if isinstance(known, str) else None for _, known in objects]
     logits = np.log([[0.2] * 5 if isinstance(known, str) else known for _, known in objects])
-    return View.of(np.array([place for place, _ in objects], float), labels, logits, np.arange(5))
+    return SceneArrays.of(np.array([box for box, _ in objects], float), labels, logits, np.arange(5))
 
 
 def test_eq_1_counts_images_with_an_annotated_relation_from_fifty_up(graph):
@@ -63,38 +63,38 @@ def test_attributes_are_kept_from_seventy_percent(graph):
 
 
 @pytest.mark.parametrize(
-    ("place", "spatial", "rho"), [(ON_HEAD, True, 1.5**5), (UNDERFOOT, True, 1.5**4 * 0.5), (UNDERFOOT, False, 1)]
+    ("box", "spatial", "rho"), [(ON_HEAD, True, 1.5**5), (UNDERFOOT, True, 1.5**4 * 0.5), (UNDERFOOT, False, 1)]
 )
-def test_eq_4_with_one_neighbour_ranks_every_category(graph, place, spatial, rho):
-    scene = view((BODY, "person"), (place, [0.5, 0.3, 0.1, 0.06, 0.04]))
-    [chi] = np.exp(Paper(graph, CATEGORIES, spatial=spatial).scores(scene))
+def test_eq_4_with_one_neighbour_ranks_every_category(graph, box, spatial, rho):
+    scene = arrays((BODY, "person"), (box, [0.5, 0.3, 0.1, 0.06, 0.04]))
+    [chi] = np.exp(PaperScorer(graph, CATEGORIES, spatial=spatial).scores(scene))
     assert chi[:4] == pytest.approx([0.5 * 0.001, 0.3 * 0.001, 0.1 * ETA_HAT * rho, 0.06 * 0.001])
 
 
 def test_eq_4_multiplies_by_the_number_of_related_neighbours(graph):
-    scene = view((BODY, "hat"), (BODY, "table"), (BODY, "cat"), (BODY, "unheard of"), (BODY, [0.2] * 5))
-    [chi] = np.exp(Paper(graph, CATEGORIES, spatial=False).scores(scene))
+    scene = arrays((BODY, "hat"), (BODY, "table"), (BODY, "cat"), (BODY, "unheard of"), (BODY, [0.2] * 5))
+    [chi] = np.exp(PaperScorer(graph, CATEGORIES, spatial=False).scores(scene))
     assert chi[PERSON] == pytest.approx(0.2 * 2 * (0.375 + 0.525))
 
 
 def test_the_first_object_is_left_to_the_network(graph):
     network = [0.5, 0.3, 0.1, 0.06, 0.04]
-    assert softmax(Paper(graph, CATEGORIES).scores(view((BODY, network))))[0] == pytest.approx(network)
+    assert softmax(PaperScorer(graph, CATEGORIES).scores(arrays((BODY, network))))[0] == pytest.approx(network)
 
 
 def test_eq_5_prefers_a_related_pair_to_the_networks_favourites(graph):
     body, head = [0.6, 0.05, 0.05, 0.25, 0.05], [0.05, 0.6, 0.25, 0.05, 0.05]
-    scene = view((BODY, body), (ON_HEAD, head))
+    scene = arrays((BODY, body), (ON_HEAD, head))
     search = assignments(Edges(graph, CATEGORIES), scene.boxes, np.tile(np.arange(5), (2, 1)), np.array([body, head]))
     deltas = search.delta(np.array([[PERSON, 5 + HAT], [CAT, 5 + CUP]]))
     assert deltas == pytest.approx([(0.25 + 0.25) * ETA_HAT * 1.5**5, (0.6 + 0.6) * 0.001])
-    assert Paper(graph, CATEGORIES, spatial=True).scores(scene).argmax(1).tolist() == [PERSON, HAT]
+    assert PaperScorer(graph, CATEGORIES, spatial=True).scores(scene).argmax(1).tolist() == [PERSON, HAT]
 
 
 def test_labelled_objects_are_context_for_co_classification(graph):
     unsure = [0.6, 0.09, 0.3, 0.001, 0.009]
-    scene = view((BODY, "person"), (ON_HEAD, unsure), ((11, -6, 31, 9), unsure))
-    assert Paper(graph, CATEGORIES).scores(scene._replace(columns=np.arange(3))).argmax(1).tolist() == [HAT, HAT]
+    scene = arrays((BODY, "person"), (ON_HEAD, unsure), ((11, -6, 31, 9), unsure))
+    assert PaperScorer(graph, CATEGORIES).scores(scene._replace(columns=np.arange(3))).argmax(1).tolist() == [HAT, HAT]
 
 
 def test_a_graph_without_relationships_offers_pairs_that_share_a_picture(tmp_path):
@@ -104,7 +104,7 @@ def test_a_graph_without_relationships_offers_pairs_that_share_a_picture(tmp_pat
 
 
 def assignments(edges, boxes, candidates, probabilities):
-    return Assignments(edges, boxes, candidates, probabilities, np.zeros((*candidates.shape, 0)))
+    return BeamSearch(edges, boxes, candidates, probabilities, np.zeros((*candidates.shape, 0)))
 
 
 def random_problem(graph, seed, n, k):

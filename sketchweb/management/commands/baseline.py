@@ -27,7 +27,7 @@ class Command(base.Command):
         model = options.model(given)
         unseen = (scene for scene in read_scenes(given["file"]) if scene.fingerprint not in model.learned_from)
         drawings, labels = baseline.sample(unseen, frozenset(model.categories), categories, each, seed)
-        best = baseline.search(baseline.bag_of_words(drawings, seed), labels, seed)
+        best = baseline.grid_search(baseline.bag_of_words(drawings, seed), labels, seed)
         self.stdout.write(f"Top-1 on {categories} categories of {each} drawings")
         for name, accuracy in (
             ("Chance", 1 / categories),

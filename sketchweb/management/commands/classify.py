@@ -34,7 +34,7 @@ class Command(base.Command):
         from ink.names import did_you_mean
         from ink.reading import read_scenes
         from recognition.batch import HEADER, csv_rows, rank_scenes
-        from recognition.output import finished
+        from recognition.output import write_on_success
         from recognition.recogniser import Recogniser
 
         if given["output"] and given["output"].resolve() == given["file"].resolve():
@@ -43,7 +43,7 @@ class Command(base.Command):
         recogniser = Recogniser(model, graph, given["method"], options.vocabulary(given, model))
         scenes = (scene.without_labels() if given["relabel"] else scene for scene in read_scenes(given["file"]))
         ranked, labels = 0, set[str]()
-        with finished(given["output"]) as output, tqdm(unit=" objects", delay=2, mininterval=1) as progress:
+        with write_on_success(given["output"]) as output, tqdm(unit=" objects", delay=2, mininterval=1) as progress:
             output.write(HEADER)
             for scene, rankings in rank_scenes(scenes, recogniser, given["top"]):
                 output.write(csv_rows(scene, rankings))

@@ -28,7 +28,7 @@ class Command(base.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         from classifier.model import SHIPPED, Model
         from ink.errors import InputError
-        from recognition.grouping.practice import Practice
+        from recognition.grouping.synthetic import SceneGenerator
         from recognition.grouping.training import train
 
         out, steps, questions = options["out"], options["steps"], options["questions"]
@@ -37,6 +37,8 @@ class Command(base.Command):
         if out.is_dir() or not out.parent.is_dir():
             raise InputError(f"{out}: --out must name a file in a folder that exists.")
         model = Model.load(options["model"] or SHIPPED)
-        practice = Practice.read(options["scenes"], options["drawings"], options["per_category"], options["seed"])
-        out.write_bytes(train(practice, model, steps, questions))
+        generator = SceneGenerator.read(
+            options["scenes"], options["drawings"], options["per_category"], options["seed"]
+        )
+        out.write_bytes(train(generator, model, steps, questions))
         self.stdout.write(f"Wrote {out}. To use it, set SKETCHWEB_GROUPING={out.resolve()}")

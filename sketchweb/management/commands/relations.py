@@ -128,10 +128,10 @@ class Command(base.Command):
         self._keep(assets.load_graph(_stored(given["graph"]).digest), {})
 
     def _keep(self, graph: "Graph", given: Given) -> None:
-        from recognition.output import finished
+        from recognition.output import write_on_success
 
         if given.get("output"):
-            with finished(given["output"]) as file:
+            with write_on_success(given["output"]) as file:
                 file.write(graph.to_bytes())
             where = f"Wrote {given['output']}"
         else:

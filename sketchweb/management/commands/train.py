@@ -53,9 +53,9 @@ class Command(base.Command):
         from classifier.model import SHIPPED
         from classifier.runtimes import best_device
         from classifier.training.data import read_examples
-        from classifier.training.loop import Training
+        from classifier.training.loop import Trainer
         from classifier.training.start import read_start
-        from recognition.output import finished
+        from recognition.output import write_on_success
 
         output, asked = given["output"], given["architecture"]
         checkpoint = output.parent / f"{output.name}.checkpoint"
@@ -70,19 +70,19 @@ class Command(base.Command):
             given["architecture"] = start.card.architecture
         recipe = Recipe(**{field.name: given[field.name] for field in fields(Recipe)})
 
-        with finished(output) as file:
+        with write_on_success(output) as file:
             kept = start.card.categories if start and given["keep_categories"] else None
             examples = read_examples(given["files"], given["limit"], kept)
             if left_out := examples.left_out:
                 listed = ", ".join(f"{label} ({count})" for label, count in left_out.most_common(NAMED))
                 self.stderr.write(f"Left out {left_out.total():,} objects with {len(left_out)} other labels: {listed}")
-            training = Training(examples, recipe, start, given["name"] or output.stem, given["device"] or best_device())
+            trainer = Trainer(examples, recipe, start, given["name"] or output.stem, given["device"] or best_device())
             if given["resume"]:
-                training.resume(checkpoint)
-            training.run(checkpoint)
-            file.write(training.weights().to_bytes())
+                trainer.resume(checkpoint)
+            trainer.run(checkpoint)
+            file.write(trainer.weights().to_bytes())
         checkpoint.unlink()
-        card = training.card
+        card = trainer.card
         self.stdout.write(f"{card.lineage[-1]}\nWrote {output}, with {len(card.categories)} categories.")
 
     def check_options(self, given: dict[str, Any], checkpoint: Path) -> None:

@@ -86,7 +86,7 @@ def neighbour(name, above):
 
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=14))
 def test_cards_lie_on_their_side_within_the_picture_and_clear_of_each_other(shares):
-    drawn = picture.draw("table", picture.rows_for(neighbour(str(i), above=share) for i, share in enumerate(shares)))
+    drawn = picture.lay_out("table", picture.rows_for(neighbour(str(i), above=share) for i, share in enumerate(shares)))
     assert len(drawn.cards) == len(shares)
     for card in drawn.cards:
         assert (card.y < drawn.middle) == (card.row.neighbour.shares["above"] > card.row.neighbour.shares["below"])

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from classifier.model import Model
 from ink.scene import Scene, SceneObject
 from recognition.grouping import group_scene, group_strokes, grouper, runtime
-from recognition.grouping.scoring import take_apart
+from recognition.grouping.scoring import ungroup
 from tests import shapes
 
 MODEL = Model.load(threads=1)
@@ -18,7 +18,7 @@ PARK = ("house", "tree", "person", "sun")
 
 
 def apart(*objects):
-    return take_apart(Scene("", tuple(map(SceneObject, objects))))
+    return ungroup(Scene("", tuple(map(SceneObject, objects))))
 
 
 def live(strokes, groups=(), start=0):
@@ -41,7 +41,7 @@ def timed(strokes, pauses):
 
 
 def test_objects_side_by_side_are_found_at_once_and_stroke_by_stroke():
-    strokes, truth = take_apart(shapes.scene(*PARK))
+    strokes, truth = ungroup(shapes.scene(*PARK))
     assert group_strokes(strokes, MODEL) == truth
     assert live(strokes)[-1] == truth
 
@@ -61,7 +61,7 @@ def test_a_cup_that_touches_a_table_is_its_own_object():
 @settings(max_examples=15)
 @given(st.floats(-1e6, 1e6), st.floats(-1e6, 1e6), st.floats(1e-3, 1e3), st.integers(1, 60))
 def test_place_size_and_sampling_rate_do_not_matter(x, y, scale, density):
-    strokes, truth = take_apart(shapes.scene(*PARK))
+    strokes, truth = ungroup(shapes.scene(*PARK))
     dense = [np.vstack([*(np.linspace(a, b, density, endpoint=False) for a, b in pairwise(s)), s[-1]]) for s in strokes]
     assert group_strokes([stroke * scale + (x, y) for stroke in dense], MODEL) == truth
 
@@ -81,13 +81,13 @@ def test_a_long_scene_is_grouped_across_windows():
 
 
 def test_finished_objects_stay_as_they_are_while_the_next_is_drawn():
-    strokes, truth = take_apart(shapes.scene(*PARK))
+    strokes, truth = ungroup(shapes.scene(*PARK))
     for count, groups in enumerate(live(strokes), 1):
         assert all(own in groups for own in truth if own[-1] < count - 1)
 
 
 def test_erasing_regroups_nothing_and_a_restored_stroke_returns_to_its_object():
-    strokes, truth = take_apart(shapes.scene(*PARK))
+    strokes, truth = ungroup(shapes.scene(*PARK))
     odd = [[0, 5], [i for i in range(1, len(strokes)) if i != 5]]
     assert group_strokes(strokes, MODEL, odd) == odd
     assert group_strokes(strokes, MODEL, [[i for i in own if i != 1] for own in truth]) == truth
@@ -96,15 +96,15 @@ def test_erasing_regroups_nothing_and_a_restored_stroke_returns_to_its_object():
 def test_a_long_pause_decides_what_geometry_doubts(monkeypatch):
     runs = np.full((4, 4), -20.0)
     runs[0, 3], runs[0, 2], runs[3, 3] = 1, 0, 0  # one object is a little likelier than the last stroke apart
-    monkeypatch.setattr(runtime.Runtime, "__call__", lambda self, strokes: runtime.Opinion(runs, runs))
-    monkeypatch.setattr(runtime.runtime(), "wholeness", {})
+    monkeypatch.setattr(runtime.GroupingModel, "__call__", lambda self, strokes: runtime.Outputs(runs, runs))
+    monkeypatch.setattr(runtime.grouping_model(), "objectness_weights", {})
     strokes = shapes.sun()[:4]
     assert group_strokes(timed(strokes, [0, 300, 300, 300]), MODEL) == [[0, 1, 2, 3]]
     assert group_strokes(timed(strokes, [0, 300, 300, 8000]), MODEL) == [[0, 1, 2], [3]]
 
 
 def test_the_classifier_decides_what_geometry_cannot(monkeypatch):
-    monkeypatch.setattr(runtime.Runtime, "__call__", lambda self, strokes: runtime.Opinion(*np.zeros((2, 2, 2))))
+    monkeypatch.setattr(runtime.GroupingModel, "__call__", lambda self, strokes: runtime.Outputs(*np.zeros((2, 2, 2))))
     assert group_strokes(shapes.chair(), MODEL) == [[0, 1]]
     assert group_strokes([*shapes.cloud(), *shapes.star(100, 100)], MODEL) == [[0], [1]]
 
@@ -121,14 +121,16 @@ def test_windows_stay_with_their_house():
 
 def test_a_stroke_is_bounded_work_in_a_large_scene(monkeypatch):
     strokes, truth = street(500)
-    windows, looks = [], []
-    describe, look = runtime.describe, MODEL.look
-    monkeypatch.setattr(runtime, "describe", lambda window: windows.append(len(window)) or describe(window))
-    monkeypatch.setattr(MODEL, "look", lambda drawings: looks.append(len(drawings)) or look(drawings))
+    windows, batch_sizes = [], []
+    extract_features, logits = runtime.extract_features, MODEL.logits
+    monkeypatch.setattr(
+        runtime, "extract_features", lambda window: windows.append(len(window)) or extract_features(window)
+    )
+    monkeypatch.setattr(MODEL, "logits", lambda drawings: batch_sizes.append(len(drawings)) or logits(drawings))
     group_strokes(strokes, MODEL, [*truth[:-1], truth[-1][:-1]])
     assert len(windows) == 1
-    assert windows[0] <= grouper.BEHIND + grouper.RECALLED + 1
-    assert sum(looks) <= grouper.LOOKS + 1
+    assert windows[0] <= grouper.LOOKBACK + grouper.RECALLED + 1
+    assert sum(batch_sizes) <= grouper.CLASSIFIER_CALLS + 1
 
 
 coordinates = st.sampled_from([0, 1e-9, 1, 50, -300, 1e12]) | st.floats(-500, 500)
@@ -146,8 +148,8 @@ def test_any_ink_and_any_last_answer_give_a_partition_that_keeps_settled_strokes
     groups = group_strokes(strokes, MODEL, previous)
     assert sorted(chain.from_iterable(groups)) == list(range(len(strokes)))
     assert groups == sorted(map(sorted, groups))
-    settled = {i for i, owner in enumerate(owners) if owner >= 0 and (i < len(owners) - 2 * grouper.OPEN)}
-    settled = {i for i in settled if -1 not in owners[i : i + grouper.OPEN + 1]}
+    settled = {i for i, owner in enumerate(owners) if owner >= 0 and (i < len(owners) - 2 * grouper.REVISABLE)}
+    settled = {i for i in settled if -1 not in owners[i : i + grouper.REVISABLE + 1]}
     before, after = (
         {frozenset(settled.intersection(g)) for g in answer} - {frozenset()} for answer in (previous, groups)
     )

@@ -4,8 +4,8 @@ import pytest
 
 from classifier.model import Model
 from ink.scene import Scene, SceneObject
-from recognition.grouping.runtime import runtime
-from recognition.grouping.scoring import overlaps, score_grouping, take_apart
+from recognition.grouping.runtime import grouping_model
+from recognition.grouping.scoring import best_ious, score_grouping, ungroup
 from recognition.recogniser import Recogniser
 from relations.graph import Graph
 from tests import shapes
@@ -17,12 +17,12 @@ def recogniser():
 
 
 def test_each_object_is_compared_with_its_closest_group():
-    assert overlaps([[0, 1], [2, 3, 4], [5]], [[0, 1], [2], [3, 4, 5]]) == [1, 2 / 4, 1 / 3]
+    assert best_ious([[0, 1], [2, 3, 4], [5]], [[0, 1], [2], [3, 4, 5]]) == [1, 2 / 4, 1 / 3]
 
 
 def test_strokes_come_apart_in_the_order_they_were_drawn():
     a, b, c = shapes.tree()
-    strokes, truth = take_apart(Scene("", (SceneObject((a, c), numbers=(0, 7)), SceneObject((b,), numbers=(3,)))))
+    strokes, truth = ungroup(Scene("", (SceneObject((a, c), numbers=(0, 7)), SceneObject((b,), numbers=(3,)))))
     assert (list(map(id, strokes)), truth) == ([id(a), id(b), id(c)], [[0, 2], [1]])
 
 
@@ -37,6 +37,6 @@ def test_strokes_are_averaged_by_scene_and_labels_by_object(recogniser):
 
 def test_scenes_that_the_grouping_network_learned_from_are_left_out(recogniser, monkeypatch):
     learned, fresh = shapes.scene("house", "tree"), shapes.scene("sun", "cup", "star")
-    monkeypatch.setattr(runtime(), "learned_from", {learned.fingerprint})
+    monkeypatch.setattr(grouping_model(), "learned_from", {learned.fingerprint})
     score = score_grouping([learned, fresh], recogniser)
     assert (score.scenes, score.objects, score.left_out) == (1, 3, 1)

@@ -10,8 +10,8 @@ from recognition.grouping import segmentation
 
 def all_ways(n):
     for count in range(n):
-        for places in combinations(range(1, n), count):
-            yield [(i, j - 1) for i, j in pairwise((0, *places, n))]
+        for positions in combinations(range(1, n), count):
+            yield [(i, j - 1) for i, j in pairwise((0, *positions, n))]
 
 
 @given(st.integers(1, 7), st.integers(0, 1000))
@@ -21,14 +21,14 @@ def test_chances_and_the_best_runs_agree_with_trying_every_way(n, seed):
     weights = [(way, np.exp(sum(scores[run] for run in way))) for way in all_ways(n)]
     for way, weight in weights:
         expected[tuple(np.transpose(way))] += weight / sum(weight for _, weight in weights)
-    assert segmentation.chances(scores) == pytest.approx(expected)
+    assert segmentation.run_probabilities(scores) == pytest.approx(expected)
     best = max(all_ways(n), key=lambda way: sum(expected[run] - segmentation.RUN_COST for run in way))
     assert [(run[0], run[-1]) for run in segmentation.best_runs(scores)] == best
 
 
 def test_settled_strokes_are_neither_parted_nor_united():
-    permitted = segmentation.permitted(np.array([4, 4, -1, 7]))
-    ways = [way for way in all_ways(4) if all(permitted[run] for run in way)]
+    allowed_runs = segmentation.allowed_runs(np.array([4, 4, -1, 7]))
+    ways = [way for way in all_ways(4) if all(allowed_runs[run] for run in way)]
     assert sorted(ways) == [[(0, 1), (2, 2), (3, 3)], [(0, 1), (2, 3)], [(0, 2), (3, 3)]]
 
 

@@ -14,9 +14,9 @@ from ink.errors import InputError
 from ink.formats.scene_json import scene_to_dict
 from ink.reading import read_scenes
 from recognition.grouping import group_strokes, segmentation, training
-from recognition.grouping.practice import Practice, go_back
-from recognition.grouping.runtime import SHIPPED, Runtime, runtime
-from recognition.grouping.scoring import take_apart
+from recognition.grouping.runtime import SHIPPED, GroupingModel, grouping_model
+from recognition.grouping.scoring import ungroup
+from recognition.grouping.synthetic import SceneGenerator, delay_strokes
 from tests import shapes
 
 SCENES = [shapes.scene("house", "tree", "person", scene_id="a"), shapes.scene("table", "cup", "chair", scene_id="b")]
@@ -33,19 +33,19 @@ def test_the_command_trains_a_network_that_grouping_then_uses(tmp_path, monkeypa
     (tmp_path / "star.ndjson").write_text(json.dumps(drawing))
     call_command("grouping", scenes, out=out, drawings=tmp_path, steps=60, questions=20)
     monkeypatch.setenv("SKETCHWEB_GROUPING", str(out))
-    assert runtime().learned_from == {scene.fingerprint for scene in read_scenes(scenes)}
-    assert any(runtime().wholeness.values())
-    strokes, truth = take_apart(SCENES[0])
+    assert grouping_model().learned_from == {scene.fingerprint for scene in read_scenes(scenes)}
+    assert any(grouping_model().objectness_weights.values())
+    strokes, truth = ungroup(SCENES[0])
     assert group_strokes(strokes, Model.load()) == truth
     assert str(training.__file__).encode() not in out.read_bytes()
 
 
 def test_with_no_steps_the_network_is_kept_and_its_sources_are_remembered(tmp_path):
     call_command("grouping", write(tmp_path / "s.jsonl", SCENES), out=tmp_path / "own.onnx", steps=0, questions=20)
-    refitted = Runtime((tmp_path / "own.onnx").read_bytes())
-    assert np.array_equal(refitted(shapes.house()).runs, runtime()(shapes.house()).runs)
-    assert refitted.wholeness != runtime().wholeness
-    assert refitted.learned_from > runtime().learned_from
+    refitted = GroupingModel((tmp_path / "own.onnx").read_bytes())
+    assert np.array_equal(refitted(shapes.house()).runs, grouping_model()(shapes.house()).runs)
+    assert refitted.objectness_weights != grouping_model().objectness_weights
+    assert refitted.learned_from > grouping_model().learned_from
 
 
 @pytest.mark.parametrize(
@@ -65,30 +65,30 @@ def test_unusable_input_is_refused_before_training(tmp_path, scenes, options, me
 
 def test_a_damaged_file_and_a_later_format_are_named():
     with pytest.raises(InputError, match="own is damaged"):
-        Runtime(SHIPPED.read_bytes()[:5000], "own")
+        GroupingModel(SHIPPED.read_bytes()[:5000], "own")
     later = onnx.load(SHIPPED)
     onnx.helper.set_model_props(later, {"sketchweb_grouping": "2"})
     with pytest.raises(InputError, match="not a grouping network of format 1"):
-        Runtime(later.SerializeToString())
+        GroupingModel(later.SerializeToString())
 
 
 def test_training_and_serving_give_a_run_the_same_chance():
     scores = np.random.default_rng(0).normal(0, 2, (5, 5))
     loss = training._run_loss(torch.tensor(scores)[None], torch.zeros(1, 5))
-    assert np.exp(-loss.item()) == pytest.approx(segmentation.chances(scores)[0, 4], rel=1e-5)
+    assert np.exp(-loss.item()) == pytest.approx(segmentation.run_probabilities(scores)[0, 4], rel=1e-5)
 
 
 def test_a_seed_gives_the_same_practice_scenes():
-    first, again, other = (ink_of(Practice(SCENES, [], seed)) for seed in (1, 1, 2))
+    first, again, other = (ink_of(SceneGenerator(SCENES, [], seed)) for seed in (1, 1, 2))
     assert first == again != other
 
 
-def ink_of(practice):
-    return [stroke.tolist() for _ in range(20) for drawn in practice.scene() for stroke in drawn.strokes]
+def ink_of(generator):
+    return [stroke.tolist() for _ in range(20) for drawn in generator.scene() for stroke in drawn.strokes]
 
 
 @given(st.lists(st.integers(3, 9), min_size=2, max_size=6), st.integers(0, 1000))
 def test_going_back_delays_a_few_strokes_and_loses_none(sizes, seed):
-    order = go_back(sizes, Random(seed))
+    order = delay_strokes(sizes, Random(seed))
     assert sorted(order) == list(range(sum(sizes)))
-    assert 1 <= sum(index < max(order[: place + 1]) for place, index in enumerate(order)) <= 3
+    assert 1 <= sum(index < max(order[: position + 1]) for position, index in enumerate(order)) <= 3

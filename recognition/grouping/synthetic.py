@@ -16,7 +16,7 @@ from ink.scene import Box, Scene, SceneObject, Stroke
 Range = tuple[float, float]
 
 
-class Placing(NamedTuple):
+class Placement(NamedTuple):
     """Where a guest goes, in units of its host's box: its size, the middle of its base across, and its base down."""
 
     hosts: str
@@ -40,34 +40,34 @@ PARTS = {
     **dict.fromkeys(("window", "door", "square"), f"{BUILDINGS},bus,train,truck".split(",")),
     **dict.fromkeys(("face", "smiley face"), ("person",)),
 }
-FIGURES = {"square", "circle", "triangle", "line", "hexagon", "octagon", "squiggle", "zigzag"}  # no objects at all
-PLACINGS = (
-    Placing("house", "window,square", (0.12, 0.22), (0.2, 0.8), (0.6, 0.8), 2),
-    Placing(f"house,{BUILDINGS},bus", "window,square,door", (0.12, 0.25), (0.2, 0.8), (0.5, 0.95), 3),
-    *[Placing("table", FOOD + THINGS, (0.1, 0.35), (0.15, 0.85), (0.0, 0.45), 4)] * 5,
-    *[Placing("table,dresser", SCREENS + ",oven,vase,microwave", (0.25, 0.6), (0.3, 0.7), (0.0, 0.35))] * 2,
-    Placing("table", "chair,person", (0.4, 0.9), (-0.3, 1.3), (0.9, 1.3), 3),
-    Placing("bed,couch,chair,bench", "pillow,book,cat,dog,backpack,hat", (0.15, 0.35), (0.15, 0.85), (0.3, 0.7), 2),
-    Placing("bed,couch,chair,bench,toilet,stairs,ladder", "person", (0.5, 1.0), (0.3, 0.7), (0.5, 1.0)),
-    Placing("bicycle,horse,motorbike,elephant", "person", (0.6, 1.0), (0.35, 0.65), (0.4, 0.8)),
-    Placing("skateboard", "person", (1.0, 2.0), (0.4, 0.6), (0.0, 0.4)),
-    Placing("person", "skateboard,bicycle,chair", (0.5, 1.0), (0.3, 0.7), (1.1, 1.35)),
-    Placing("person", "hat,helmet", (0.15, 0.35), (0.35, 0.65), (0.03, 0.15)),
-    Placing(
+NOT_OBJECTS = {"square", "circle", "triangle", "line", "hexagon", "octagon", "squiggle", "zigzag"}  # no objects at all
+PLACEMENTS = (
+    Placement("house", "window,square", (0.12, 0.22), (0.2, 0.8), (0.6, 0.8), 2),
+    Placement(f"house,{BUILDINGS},bus", "window,square,door", (0.12, 0.25), (0.2, 0.8), (0.5, 0.95), 3),
+    *[Placement("table", FOOD + THINGS, (0.1, 0.35), (0.15, 0.85), (0.0, 0.45), 4)] * 5,
+    *[Placement("table,dresser", SCREENS + ",oven,vase,microwave", (0.25, 0.6), (0.3, 0.7), (0.0, 0.35))] * 2,
+    Placement("table", "chair,person", (0.4, 0.9), (-0.3, 1.3), (0.9, 1.3), 3),
+    Placement("bed,couch,chair,bench", "pillow,book,cat,dog,backpack,hat", (0.15, 0.35), (0.15, 0.85), (0.3, 0.7), 2),
+    Placement("bed,couch,chair,bench,toilet,stairs,ladder", "person", (0.5, 1.0), (0.3, 0.7), (0.5, 1.0)),
+    Placement("bicycle,horse,motorbike,elephant", "person", (0.6, 1.0), (0.35, 0.65), (0.4, 0.8)),
+    Placement("skateboard", "person", (1.0, 2.0), (0.4, 0.6), (0.0, 0.4)),
+    Placement("person", "skateboard,bicycle,chair", (0.5, 1.0), (0.3, 0.7), (1.1, 1.35)),
+    Placement("person", "hat,helmet", (0.15, 0.35), (0.35, 0.65), (0.03, 0.15)),
+    Placement(
         "person", "baseball bat,backpack,umbrella,suitcase,bucket,baseball", (0.2, 0.6), (-0.2, 1.2), (0.3, 0.9), 2
     ),
-    Placing("vase,bucket", "flower", (0.5, 1.2), (0.2, 0.8), (0.0, 0.3), 3),
-    Placing("basket,bucket,oven", FOOD + "baseball", (0.25, 0.5), (0.25, 0.75), (0.3, 0.8), 3),
-    Placing(SCREENS, "keyboard,mouse", (0.25, 1.0), (0.3, 1.3), (1.2, 1.5), 2),
-    Placing("tree,house,fence", "bird,leaf,cat,apple", (0.1, 0.3), (0.0, 1.0), (0.0, 0.6), 2),
-    Placing("tree,house,tent", "ladder,fence,bush,person,bench,tree", (0.3, 0.9), (-0.3, 1.3), (0.95, 1.1), 2),
-    Placing("mountain", "tree,cloud,river,bush,sun," + ANIMALS, (0.15, 0.6), (0.0, 1.0), (0.1, 1.6), 3),
-    Placing("river,ocean", "bridge,sailboat,fish,tree", (0.2, 0.8), (0.2, 0.8), (0.1, 0.8)),
-    Placing("bus,car,truck,train,bridge", "person,car,bicycle", (0.2, 0.5), (-0.2, 1.2), (0.3, 1.3), 2),
+    Placement("vase,bucket", "flower", (0.5, 1.2), (0.2, 0.8), (0.0, 0.3), 3),
+    Placement("basket,bucket,oven", FOOD + "baseball", (0.25, 0.5), (0.25, 0.75), (0.3, 0.8), 3),
+    Placement(SCREENS, "keyboard,mouse", (0.25, 1.0), (0.3, 1.3), (1.2, 1.5), 2),
+    Placement("tree,house,fence", "bird,leaf,cat,apple", (0.1, 0.3), (0.0, 1.0), (0.0, 0.6), 2),
+    Placement("tree,house,tent", "ladder,fence,bush,person,bench,tree", (0.3, 0.9), (-0.3, 1.3), (0.95, 1.1), 2),
+    Placement("mountain", "tree,cloud,river,bush,sun," + ANIMALS, (0.15, 0.6), (0.0, 1.0), (0.1, 1.6), 3),
+    Placement("river,ocean", "bridge,sailboat,fish,tree", (0.2, 0.8), (0.2, 0.8), (0.1, 0.8)),
+    Placement("bus,car,truck,train,bridge", "person,car,bicycle", (0.2, 0.5), (-0.2, 1.2), (0.3, 1.3), 2),
 )
 
 
-class Practice:
+class SceneGenerator:
     """An endless, seeded source of scenes, each a list of objects in drawing order."""
 
     def __init__(self, scenes: Sequence[Scene], drawings: Iterable[SceneObject], seed: int) -> None:
@@ -77,18 +77,18 @@ class Practice:
         self.in_scenes = _by_label(drawn for objects in self.scenes for drawn in objects)
         self.alone = _by_label(drawings)
         known = self.alone.keys() | self.in_scenes.keys()
-        self.placings = [
-            (hosts, guests, placing)
-            for placing in PLACINGS
-            if (hosts := [name for name in placing.hosts.split(",") if name in known])
-            and (guests := [name for name in placing.guests.split(",") if name in known])
+        self.placements = [
+            (hosts, guests, placement)
+            for placement in PLACEMENTS
+            if (hosts := [name for name in placement.hosts.split(",") if name in known])
+            and (guests := [name for name in placement.guests.split(",") if name in known])
         ]
         self.labels = [
             *(drawn.label for objects in self.scenes for drawn in objects),
             *list(self.alone) * 10,
-            *[name for hosts, guests, _ in self.placings for name in hosts + guests] * 10,
+            *[name for hosts, guests, _ in self.placements for name in hosts + guests] * 10,
         ]
-        self.labels = [label for label in self.labels if label not in FIGURES] or self.labels
+        self.labels = [label for label in self.labels if label not in NOT_OBJECTS] or self.labels
 
     @classmethod
     def read(cls, files: Sequence[Path], folder: Path | None, per_category: int, seed: int) -> Self:
@@ -128,10 +128,10 @@ class Practice:
         objects: list[SceneObject] = []
         wanted = random.randint(1, 8)
         while len(objects) < wanted:
-            if self.placings and random.random() < 0.5:
-                hosts, _, _ = chosen = random.choice(self.placings)
+            if self.placements and random.random() < 0.5:
+                hosts, _, _ = chosen = random.choice(self.placements)
                 host = self._apart(random.choice(hosts), uniform(0.5, 1.2), objects)
-                objects += self._furnish(host, chosen)
+                objects += self._add_guests(host, chosen)
             else:
                 label, size = random.choice(self.labels), 0.15 * 5 ** random.random()
                 for _ in range(random.choice([1, 1, 1, 1, 2, 3])):
@@ -140,34 +140,36 @@ class Practice:
             random.shuffle(objects)
         return objects
 
-    def _furnish(self, host: SceneObject, chosen: tuple[list[str], list[str], Placing]) -> list[SceneObject]:
-        _, guests, placing = chosen
+    def _add_guests(self, host: SceneObject, chosen: tuple[list[str], list[str], Placement]) -> list[SceneObject]:
+        _, guests, placement = chosen
         uniform = self.random.uniform
         left, top, right, bottom = host.box
         objects = [host]
-        for _ in range(self.random.randint(1, placing.most)):
-            size = uniform(*placing.size) * max(right - left, bottom - top)
+        for _ in range(self.random.randint(1, placement.most)):
+            size = uniform(*placement.size) * max(right - left, bottom - top)
             guest = self._draw(self.random.choice(guests), size, 0, 0)
-            places = [
-                (left + uniform(*placing.across) * (right - left), top + uniform(*placing.down) * (bottom - top))
+            positions = [
+                (left + uniform(*placement.across) * (right - left), top + uniform(*placement.down) * (bottom - top))
                 for _ in range(4)
             ]
-            guest = _least_crowded(guest, places, objects[1:])
-            further = [entry for entry in self.placings if guest.label in entry[0]]
+            guest = _least_crowded(guest, positions, objects[1:])
+            further = [entry for entry in self.placements if guest.label in entry[0]]
             nested = further and self.random.random() < 0.4
-            objects += self._furnish(guest, self.random.choice(further)) if nested else [guest]
+            objects += self._add_guests(guest, self.random.choice(further)) if nested else [guest]
         if self.random.random() < 0.3:
-            objects += self._furnish(host, self.random.choice([e for e in self.placings if host.label in e[0]]))[1:]
+            objects += self._add_guests(host, self.random.choice([e for e in self.placements if host.label in e[0]]))[
+                1:
+            ]
         return objects
 
     def _apart(self, label: str | None, size: float, others: Sequence[SceneObject]) -> SceneObject:
-        places = [(self.random.uniform(0, 2), self.random.uniform(size, 1.3)) for _ in range(5)]
+        positions = [(self.random.uniform(0, 2), self.random.uniform(size, 1.3)) for _ in range(5)]
         drawn = self._draw(label, size, 0, 0)
         if others and self.random.random() < 0.4:  # shoulder to shoulder with the last one
             left, _, right, bottom = others[-1].box
             reach = drawn.box.right * self.random.uniform(0.7, 1.6)
-            places = [(x, bottom + self.random.gauss(0, size / 5)) for x in (right + reach, left - reach)]
-        return _least_crowded(drawn, places, others)
+            positions = [(x, bottom + self.random.gauss(0, size / 5)) for x in (right + reach, left - reach)]
+        return _least_crowded(drawn, positions, others)
 
     def _draw(self, label: str | None, size: float, x: float, y: float, fill: Stroke | None = None) -> SceneObject:
         """Someone's drawing of `label`, standing on (x, y), and stretched halfway to the sides `fill`."""
@@ -190,7 +192,7 @@ class Practice:
         return np.array([[1 + a, b / 2], [c, 1 + d]]) * (self.random.choice([1, 1, -1]), 1)
 
 
-def go_back(sizes: Sequence[int], random: Random) -> list[int]:
+def delay_strokes(sizes: Sequence[int], random: Random) -> list[int]:
     """Reorder the strokes of objects with `sizes` strokes each, so that up to three of one object come later."""
     ends = np.cumsum(sizes).tolist()
     order = list(range(ends[-1]))
@@ -225,12 +227,12 @@ def _by_label(objects: Iterable[SceneObject]) -> Mapping[str | None, list[SceneO
     return dict(found)
 
 
-def _least_crowded(drawn: SceneObject, places: Sequence[Range], others: Sequence[SceneObject]) -> SceneObject:
-    def covered(place: Range) -> float:
-        (x, y), (left, top, right, bottom) = place, drawn.box
+def _least_crowded(drawn: SceneObject, positions: Sequence[Range], others: Sequence[SceneObject]) -> SceneObject:
+    def covered(position: Range) -> float:
+        (x, y), (left, top, right, bottom) = position, drawn.box
         return sum(_shared(Box(left + x, top + y, right + x, bottom + y), other.box) for other in others)
 
-    shift = np.array(min(places, key=covered))
+    shift = np.array(min(positions, key=covered))
     return SceneObject(tuple(stroke + shift for stroke in drawn.strokes), drawn.label)
 
 
