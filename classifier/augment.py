@@ -12,7 +12,7 @@ Lines = list[NDArray]
 
 
 def jitter(lines: Lines, rng: Generator, strength: float = 1) -> Lines:
-    """The same object by another hand: mirrored, leaning, stretched, bent, its strokes a little out of place."""
+    """Imitates another person's drawing: mirrored, leaning, stretched and bent, with each stroke shifted a little."""
     lengths = [len(line) for line in lines]
     points = centre_and_scale(np.concatenate(lines)).astype(np.float64)
     points += np.repeat(rng.normal(0, 0.008 * strength, (len(lines), 2)), lengths, axis=0)
@@ -24,7 +24,7 @@ def jitter(lines: Lines, rng: Generator, strength: float = 1) -> Lines:
 
 
 def jitter_as_in_scene(lines: Lines, rng: Generator) -> Lines:
-    """The same object as scenes show it: tilted, in perspective, partly hidden, repeated, or small and coarse."""
+    """Imitates an object in a scene: tilted, in perspective, partly hidden, repeated, or small and coarse."""
     lines = jitter(lines, rng)
     for probability, augment in (
         (0.15, _drop_details),

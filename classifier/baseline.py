@@ -38,7 +38,7 @@ _KEYPOINTS = [
 
 
 def sift_descriptors(drawing: Drawing) -> NDArray[np.uint8]:
-    """Upright SIFT descriptors on a grid, but for those of blank paper."""
+    """Upright SIFT descriptors on a grid. Those of blank patches are dropped."""
     image = (rasterise([to_segments(drawing)], SIZE)[0, 0] * 127).astype(np.uint8)
     _, descriptors = cv2.SIFT.create().compute(image, _KEYPOINTS)
     return descriptors[descriptors.any(1)].astype(np.uint8)
@@ -77,7 +77,7 @@ def bag_of_words(drawings: Sequence[Drawing], seed: int) -> NDArray[np.float64]:
 
 
 def grid_search(histograms: NDArray[np.float64], labels: Sequence[str], seed: int) -> GridResult:
-    distances = euclidean_distances(histograms, squared=True)  # the machines share a kernel, so it is made once
+    distances = euclidean_distances(histograms, squared=True)  # computed once for all the SVMs' kernels
     folds = StratifiedKFold(FOLDS, shuffle=True, random_state=seed)
     results = []
     for gamma, cost in tqdm(list(product(GAMMAS, COSTS)), "Grid search", unit=" settings", delay=2):

@@ -30,7 +30,7 @@ def chosen_file(path: str | os.PathLike[str] | None = None) -> Path:
 
 
 class Model:
-    """A trained network, safe to share among threads. It starts its runtime when it first looks at a drawing."""
+    """A trained network, safe to share among threads. Its runtime starts on first use."""
 
     def __init__(self, weights: Weights, digest: str, threads: int | None = None) -> None:
         self.weights, self.digest = weights, digest
@@ -59,7 +59,7 @@ class Model:
         return OnnxRuntime(self.weights) if self.device == "cpu" else TorchRuntime(self.weights, self.device)
 
     def logits(self, drawings: Sequence[Drawing]) -> NDArray[np.float32]:
-        """Logits (drawings, categories). The network runs only on ink that it has not seen lately."""
+        """Logits (drawings, categories). Recent drawings are answered from a cache."""
         keys = [_key(drawing) for drawing in drawings]
         with self._lock:
             cached = {key: self._cache[key] for key in keys if key in self._cache}
@@ -71,7 +71,7 @@ class Model:
         return logits if len(missing) == len(keys) else np.array([cached[key] for key in keys])
 
     def logits_and_features(self, drawings: Sequence[Drawing]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        """Logits, and the features that the last layer made them from, with nothing remembered."""
+        """Logits, and the features that are the last layer's input. This bypasses the cache."""
         categories, width = self.weights.tensors["head.weight"].shape
         logits, features = (np.empty((len(drawings), columns), np.float32) for columns in (categories, width))
         if not drawings:
@@ -82,7 +82,7 @@ class Model:
             rows = slice(start, start + runtime.batch)
             logits[rows], features[rows] = runtime([to_segments(drawing) for drawing in drawings[rows]])
 
-        # A batch to a thread scales better than threads within a layer. On a GPU, one prepares while the other waits.
+        # A thread per batch scales better than threads within a layer. On a GPU, two overlap preparing with running.
         starts = range(0, len(drawings), runtime.batch)
         threads = min(len(starts), self._threads if self.device == "cpu" else 2)
         if threads == 1:

@@ -1,4 +1,4 @@
-"""The PyTorch networks, and their way into and out of a model file."""
+"""The PyTorch networks, and their conversion to and from a model file."""
 
 import logging
 import warnings
@@ -88,7 +88,7 @@ def export(module: nn.Module, size: int) -> onnx.ModelProto:
     assert program is not None
     model = program.model_proto
     stored = {tensor.name for tensor in model.graph.initializer}
-    for node in model.graph.node:  # two habits of the exporter that would cost ONNX Runtime its fast kernels
+    for node in model.graph.node:  # rewrite two patterns that keep ONNX Runtime from using its fast kernels
         if node.op_type == "Conv" and not stored.issuperset(node.input[2:]):
             del node.input[2:]  # a bias of zeros, made at run time
         elif node.op_type == "ReduceMean":  # these networks average only over the whole image
@@ -99,7 +99,7 @@ def export(module: nn.Module, size: int) -> onnx.ModelProto:
 
 
 def _weightless_graph(card: ModelCard) -> bytes:
-    """The body as ONNX, with its tensors marked as held elsewhere."""
+    """The body as ONNX, with its tensors marked as external data."""
     model = export(Network(card.architecture, 1).body, card.size)
     graph = model.graph
     for tensor in graph.initializer:

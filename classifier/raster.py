@@ -36,7 +36,7 @@ def centre_and_scale(points: NDArray[np.floating], side: float = 1) -> NDArray[n
 
 
 def simplify(strokes: Sequence[Stroke]) -> list[NDArray[np.float32]]:
-    """Give strokes the look of Quick Draw's simplified files. Every line returned has two points or more."""
+    """Simplify strokes as Quick Draw does. Every line returned has two points or more."""
     points = centre_and_scale(np.concatenate([stroke[:, :2] for stroke in strokes], dtype=np.float64), SPAN)
     lines, first = [], 0
     for stroke in strokes:
@@ -98,7 +98,7 @@ def rasterise(drawings: Sequence[Segments], size: int, xp: Any = np, device: Any
 
 
 def _sampling_table(drawings: Sequence[Segments], size: int) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
-    """A column for each segment, with its start and its change from sample to sample; and each one's samples."""
+    """A table with a column for each segment (its start, and its step between samples), and the sample counts."""
     starts = np.concatenate([drawn.starts for drawn in drawings], dtype=np.float64) * (FILL * size) + (size - 1) / 2
     steps = np.concatenate([drawn.steps for drawn in drawings], dtype=np.float64) * (FILL * size)
     image = np.repeat(np.arange(len(drawings)), [len(drawn.steps) for drawn in drawings])

@@ -15,13 +15,11 @@ from classifier.weights import LABEL_SMOOTHING, Weights
 
 Floats = NDArray[np.float32]
 
-MAX_CATEGORY_WEIGHT = (
-    20  # a category's examples weigh this much at most in all, so a study's habits do not become a prior
-)
-MEMORY_WEIGHT = 0.2  # the weight of a remembered drawing
-L2, L2_NEW = 50.0, 10.0  # the pull of a category's weights towards where they start
+MAX_CATEGORY_WEIGHT = 20  # for all of a category's examples, so that a study's frequencies do not become a prior
+MEMORY_WEIGHT = 0.2  # the weight of each drawing in the model's memory
+L2, L2_NEW = 50.0, 10.0  # penalties on the change in the weights of known and of new categories
 STEPS = 60
-MAX_ACCURACY_DROP = 0.006  # the share of other categories' drawings that new categories may take for their head start
+MAX_ACCURACY_DROP = 0.006  # the share of known categories' drawings that boosting the new ones may make wrong
 MAX_BIAS_BOOST = 4.0  # in logits
 CHUNK = 256  # drawings between reports of progress
 
@@ -43,7 +41,7 @@ def refit(model: Model, drawings: Sequence[Drawing], labels: Sequence[str], prog
     head = np.column_stack([old["weight"], old["bias"]])
     memory_targets = _softmax(_logits(head, memory))
     head = _solve(
-        np.vstack([head, np.tile(head.mean(0), (added, 1))]),  # an average, which is never ahead of them all
+        np.vstack([head, np.tile(head.mean(0), (added, 1))]),  # new categories start as the mean row
         np.repeat([L2, L2_NEW], [known, added]).astype(np.float32),
         np.vstack([features, memory]),
         np.vstack([targets, np.pad(memory_targets, ((0, 0), (0, added)))]),
@@ -94,12 +92,12 @@ def _solve(
     weights: Floats,
     progress: Callable[[str], None],
 ) -> Floats:
-    """Weighted softmax regression, each row pulled towards its `start`. The last column is the bias."""
+    """Weighted softmax regression, with an L2 penalty on the change from `start`. The last column is the bias."""
     from scipy.optimize import minimize
 
     inputs = np.pad(features - features.mean(0), ((0, 0), (0, 1)), constant_values=3)
     logits = _logits(start, features)
-    scale = l2[:, None] ** -0.5  # in these units every row is pulled equally, which L-BFGS converges on sooner
+    scale = l2[:, None] ** -0.5  # gives every row the same penalty, so that L-BFGS converges sooner
 
     def loss(flat: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
         progress("Fitting the last layer")

@@ -1,4 +1,4 @@
-"""The two ways to run a network's body, from outlines to features: ONNX Runtime on a CPU, torch on a GPU."""
+"""The two ways to run a network's body, from segments to features: ONNX Runtime on a CPU, torch on a GPU."""
 
 import ctypes
 import os
@@ -17,7 +17,7 @@ class Runtime(Protocol):
     batch: int
 
     def __call__(self, drawings: Sequence[Segments]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        """Logits and features of at most `batch` outlines."""
+        """Logits and features of at most `batch` drawings."""
 
 
 @cache

@@ -21,7 +21,7 @@ Tensors = dict[str, NDArray]
 
 
 class ModelCard(msgspec.Struct, frozen=True, kw_only=True):
-    """What a model says about itself, as JSON under the metadata key `sketchweb`."""
+    """A model's description, stored as JSON under the metadata key `sketchweb`."""
 
     format: int = FORMAT
     name: str
@@ -78,14 +78,14 @@ class Weights:
         return self.tensors["memory.codes"] * self.tensors["memory.scales"]
 
     def with_memory(self, features: NDArray[np.float32]) -> Self:
-        """Keeps a byte for each number."""
+        """A copy whose `memory.*` tensors hold these features, quantised to int8."""
         scales = np.maximum(np.abs(features).max(1, keepdims=True), 1e-12) / 127
         memory = {"memory.codes": np.round(features / scales).astype(np.int8), "memory.scales": scales}
         return type(self)(self.card, self.tensors | memory)
 
 
 def read_safetensors(data: bytes, source: str) -> tuple[Tensors, dict[str, str]]:
-    """Tensors and metadata. The library offers the metadata of files only, and models also come from the database."""
+    """Tensors and metadata. The library reads metadata only from a path, and models also come as bytes."""
     try:
         tensors = safetensors.numpy.load(data)
     except (SafetensorError, KeyError) as error:

@@ -1,8 +1,8 @@
-"""The one error that users are meant to read."""
+"""Errors whose messages are shown to users."""
 
 
 class InputError(ValueError):
-    """Input that cannot be used. The message names the place and the cause, and is shown without a traceback."""
+    """Input that cannot be used. The message gives the location and the cause, and is shown with no traceback."""
 
 
 class TooLarge(InputError):

@@ -1,4 +1,4 @@
-"""The one reader. A file's format is told from its content; `docs/formats.md` describes each."""
+"""Reads scenes from any supported file. The format is detected from the content; `docs/formats.md` describes each."""
 
 import io
 import zipfile
@@ -22,13 +22,13 @@ TABLES = {table.name for table in (SCENES, OBJECTS, STROKES, POINTS)}
 
 Opener = Callable[[], IO[bytes]]
 LocatedScenes = Iterator[tuple[str, Scene]]
-"""Scenes, each with the place in its file that a message would name."""
+"""Scenes, each with its location for error messages, such as "cats.ndjson, line 3"."""
 
 
 def read_scenes(path: Path | str) -> Iterator[Scene]:
     """The scenes of a file, folder or zip, as they are read.
 
-    A fault raises `InputError` when it is reached, so read to the end before writing anything.
+    Bad input raises `InputError` only when it is reached, so read to the end before writing anything.
     """
     path = Path(path)
     if not path.exists():
@@ -73,7 +73,7 @@ def _at_least_one(name: str, found: LocatedScenes) -> Iterator[Scene]:
 
 
 def _unique_ids(found: LocatedScenes, locations: dict[str, str]) -> LocatedScenes:
-    """Refuses an id that is in `locations`, and adds the others."""
+    """Refuses a scene whose id is already in `locations`, and records the other ids there."""
     for location, scene in found:
         if scene.scene_id in locations:
             raise InputError(f'{location}, scene_id: "{scene.scene_id}" is repeated from {locations[scene.scene_id]}')
@@ -87,7 +87,7 @@ def _read_file(name: str, file: io.BufferedReader, budget: TextBudget) -> Locate
         return
     try:
         with zipfile.ZipFile(file) as archive:
-            # `zipfile` unpacks the other methods a block at a time, however large that turns out.
+            # With other methods `zipfile` unpacks a whole block at once, which could exhaust memory.
             if {member.compress_type for member in archive.infolist()} - {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
                 raise InputError(f"{name}: the zip is compressed by an unusual method. Use Deflate")
             files: dict[str, Opener] = {member: partial(archive.open, member) for member in archive.namelist()}
@@ -99,7 +99,7 @@ def _read_file(name: str, file: io.BufferedReader, budget: TextBudget) -> Locate
 
 
 def _read_folder(name: str, files: dict[str, Opener], budget: TextBudget) -> LocatedScenes:
-    """An export if it holds one, since its other files repeat the tables; otherwise every file of a known kind."""
+    """Reads every file of a known kind. In an export it reads only the tables, which the other files repeat."""
     members = sorted(member for member in files if "/." not in f"/{member}")
     paths = (PurePosixPath(member.removesuffix(".gz")) for member in members)
     exports = sorted({path.parent for path in paths if path.name in TABLES})
@@ -114,9 +114,8 @@ def _read_folder(name: str, files: dict[str, Opener], budget: TextBudget) -> Loc
         suffix = PurePosixPath(member.lower().removesuffix(".gz")).suffix
         if suffix in SUFFIXES:
             found = _read_text(f"{name}/{member}", member, _lines(f"{name}/{member}", files[member], budget))
-            yield from _unique_ids(
-                found, {} if suffix == ".ndjson" else locations
-            )  # Quick Draw has too many to remember
+            # Quick Draw has too many ids to keep, so those are checked only within each file.
+            yield from _unique_ids(found, {} if suffix == ".ndjson" else locations)
 
 
 def _read_export(name: str, files: dict[str, Opener], budget: TextBudget) -> LocatedScenes:

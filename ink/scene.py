@@ -22,7 +22,7 @@ class Box(NamedTuple):
 
     @classmethod
     def around(cls, strokes: Sequence[Stroke]) -> Self:
-        columns = np.concatenate([stroke[:, :2] for stroke in strokes]).T.copy()  # rows reduce several times as fast
+        columns = np.concatenate([stroke[:, :2] for stroke in strokes]).T.copy()  # for a faster min and max
         return cls(*columns.min(1).tolist(), *columns.max(1).tolist())
 
 
@@ -31,7 +31,7 @@ class SceneObject:
     strokes: tuple[Stroke, ...]
     label: str | None = None
     numbers: tuple[int, ...] | None = None
-    """The strokes' places in the scene's drawing order, where objects were not drawn one after another."""
+    """The strokes' indices in the scene's drawing order. Needed only if objects were not drawn one after another."""
 
     @cached_property
     def box(self) -> Box:
@@ -56,12 +56,12 @@ class Scene:
     """Whether the person drawing saw the model's guesses, where that is known."""
 
     def stroke_numbers(self) -> list[tuple[int, ...]]:
-        """For each object, the places of its strokes in the drawing order, from 0."""
+        """For each object, the indices of its strokes in the scene's drawing order."""
         bounds = pairwise(accumulate((len(drawn.strokes) for drawn in self.objects), initial=0))
         return [drawn.numbers or tuple(range(*bound)) for drawn, bound in zip(self.objects, bounds, strict=True)]
 
     def in_drawing_order(self) -> list[tuple[int | None, Stroke]]:
-        """Every stroke with its object's index. Loose strokes (None) take the places that the objects leave free."""
+        """Every stroke with its object's index. Loose strokes (None) fill the gaps in the objects' stroke numbers."""
         by_number: dict[int, tuple[int | None, Stroke]] = {
             number: (index, stroke)
             for index, (drawn, numbers) in enumerate(zip(self.objects, self.stroke_numbers(), strict=True))

@@ -14,7 +14,7 @@ DECOMPRESSION_ERRORS = (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.err
 
 
 class TextBudget:
-    """How much more text may come out of an upload, over all the files packed in it."""
+    """Limits the total size of the text that is unpacked from one upload."""
 
     def __init__(self, characters: float = float("inf")) -> None:
         self.total = self.left = characters

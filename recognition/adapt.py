@@ -78,7 +78,7 @@ def adapt(
 
 
 def split(scenes: Iterable[Scene], seen: Collection[str] = ()) -> tuple[list[Scene], list[Scene]]:
-    """Scenes to learn from, and those of a fifth of the participants, by choice people with no scene in `seen`."""
+    """Scenes to learn from, and those of a fifth of the participants, preferably people with no scene in `seen`."""
     people: dict[str, list[Scene]] = {}
     for scene in scenes:
         if any(drawn.label for drawn in scene.objects):
@@ -86,7 +86,7 @@ def split(scenes: Iterable[Scene], seen: Collection[str] = ()) -> tuple[list[Sce
     if len(people) < 2:
         raise InputError("Learning needs labelled scenes from two participants or more, so that one can be held out.")
 
-    # An order that stays as the study grows, with people whom the model has not learned from first.
+    # An order that is stable as the study grows, with people whom the model has not learned from first.
     order = sorted(people, key=lambda person: hashlib.sha256(person.encode()).digest())
     order.sort(key=lambda person: any(scene.fingerprint in seen for scene in people[person]))
     cut = max(1, round(HELD_OUT * len(order)))
@@ -101,7 +101,7 @@ def split(scenes: Iterable[Scene], seen: Collection[str] = ()) -> tuple[list[Sce
 def _figures(
     scenes: Sequence[Scene], pairs: Sequence[tuple[Model, Graph]], vocabulary: Sequence[str] | None
 ) -> list[AccuracyRow]:
-    """But for the network alone, each object is ranked given the labels of those drawn before it."""
+    """Each object is ranked given the labels of those drawn before it, and also by the network alone."""
     labelled = ([drawn for drawn in scene.objects if drawn.label] for scene in scenes)
     turns = [(objects[:index], drawn) for objects in labelled for index, drawn in enumerate(objects)]
     labels = np.array([drawn.label for _, drawn in turns])

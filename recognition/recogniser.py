@@ -1,4 +1,4 @@
-"""The one operation: rank the unlabelled objects of a scene, given its labelled ones."""
+"""Ranks the unlabelled objects of a scene, given its labelled ones."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ from relations.graph import Graph
 from relations.paper import PaperScorer
 from relations.scene_arrays import Contribution, Floats, SceneArrays, Scorer, softmax
 
-MIN_EFFECT = 0.05  # in log-odds: less is not worth a sentence
+MIN_EFFECT = 0.05  # in log-odds; `explain` omits smaller effects
 
 
 class Guess(NamedTuple):
@@ -86,13 +86,13 @@ class Recogniser:
         return results
 
     def rank_arrays(self, arrays: SceneArrays, top: int) -> list[Ranking]:
-        """The operation itself: a ranking for each of the view's targets."""
+        """A ranking for each of the scene's targets."""
         guesses, alone = self._best(self.scorer.scores(arrays), top), self._best(arrays.target_logits(), 1)
         return [Ranking(ranked, network) for ranked, (network,) in zip(guesses, alone, strict=True)]
 
     def suggest(self, objects: Sequence[SceneObject], box: Box, top: int = 5) -> list[Guess]:
-        """What would fit in an empty place: the ranking of one more object, which has no ink."""
-        if self.method == "cnn":  # the network has nothing to say about an empty place
+        """What would fit in an empty box: the ranking of one more object, which has no ink."""
+        if self.method == "cnn":  # the network cannot score a box with no ink
             return Recogniser(self.model, self.graph, "context", self.categories).suggest(objects, box, top)
         if not self.categories:
             return []

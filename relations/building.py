@@ -26,7 +26,7 @@ class Inputs:
         if not (self.visual_genome or self.coco or self.scenes):
             raise InputError("Name the files to count, with --visual-genome, --coco or --scenes.")
         for path in (*self.visual_genome, *self.coco, *self.scenes):
-            path.stat()  # a misspelt path should not wait for the files before it
+            path.stat()  # fail on a missing file before spending time on the others
 
     def photos(self) -> Iterator[tuple[str, Photos]]:
         for source, paths, read in (

@@ -1,4 +1,4 @@
-"""The default method: a weighted sum of what the network sees and of what the scene leads one to expect."""
+"""The default method: a weighted sum of terms from the network and from the other objects in the scene."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -22,9 +22,9 @@ FREQUENCY = TERMS.index("frequency")
 NEIGHBOURS = 8  # the closest objects are the context, so cost and influence are bounded in any scene
 CANDIDATES = 3  # of an unlabelled neighbour
 ROUNDS = 2
-P_UNRELATED = 0.1  # the chance that an object has nothing to do with its scene, which keeps rare categories in reach
-P_DOODLE = 0.95  # the chance that an object with no scene around it is a doodle, of any category at all
-HALF_TRUST = 1e-4  # a label to which the network gives this probability is half believed, as a guide to look-alikes
+P_UNRELATED = 0.1  # that an object has nothing to do with its scene, which limits how far context lowers a category
+P_DOODLE = 0.95  # that an object alone on the canvas is a doodle, for which all categories are equally likely
+HALF_TRUST = 1e-4  # a given label with this network probability counts half in the terms for look-alikes
 TARGET_BATCH = 32
 
 
@@ -48,7 +48,7 @@ class Neighbourhood(NamedTuple):
 
 
 class Beliefs(NamedTuple):
-    """What each object is taken to be."""
+    """The current estimate of each object's category."""
 
     labels: Indices  # (objects, candidates)
     probabilities: Floats  # (objects, candidates)
@@ -82,7 +82,9 @@ class ContextScorer:
         level = np.full_like(terms, np.log(np.exp(terms[FREQUENCY]).mean()))
         found = [effect("frequency", FREQUENCY, level)._replace(own=float((terms - level)[FREQUENCY, column]))]
         if softmax(self.weights[EXPECTED] @ terms[EXPECTED])[column] < P_UNRELATED / len(scores):
-            found = [effect("unexpected", EXPECTED, np.zeros_like(terms))]  # at the floor, no one term matters
+            found = [
+                effect("unexpected", EXPECTED, np.zeros_like(terms))
+            ]  # the prior is at its floor, so no single term matters
         own = nearby.take(slice(row, row + 1))
         for slot, other in enumerate(own.objects[0].tolist()):
             reduced, kept = terms[None].copy(), np.arange(own.objects.shape[1]) != slot
@@ -127,7 +129,7 @@ class ContextScorer:
         return terms, nearby, beliefs
 
     def _initial_beliefs(self, arrays: SceneArrays, network: Floats) -> Beliefs:
-        """Beliefs that hold the labelled objects."""
+        """Beliefs from the given labels and the network, before the first round."""
         count = min(CANDIDATES, len(arrays.columns)) if len(arrays.targets) > 1 else 1
         numbers = np.array([self.priors.index.get(label or "", -1) for label in arrays.labels])
         probabilities = np.zeros((len(numbers), count), np.float32)
@@ -171,7 +173,7 @@ def _find_neighbours(arrays: SceneArrays) -> Neighbourhood:
     centred = arrays.logits - arrays.logits.mean(1, keepdims=True)
     centred /= np.sqrt(np.vecdot(centred, centred))[:, None] + 1e-12
     similarity = np.maximum(centred[targets] @ centred.T, 0)  # the correlation of the logits
-    # Eight unlabelled trees that all look like knives are no evidence of a kitchen.
+    # Unlabelled look-alikes share the network's mistakes, so they count for little as evidence about each other.
     novelty = np.ones(similarity.shape)
     novelty[:, targets] = 1.001 - similarity[:, targets] ** 2
     # The target sorts first. Rounding keeps equals in drawing order at any scale.

@@ -1,4 +1,4 @@
-"""What one source of pictures says about categories and their pairs."""
+"""Counts of categories and of their pairs in one source of pictures."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass

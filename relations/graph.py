@@ -1,4 +1,4 @@
-"""The relation graph: what pictures say about which categories go together, and how. One file holds all of it."""
+"""The relation graph: how often categories occur together in pictures, and in what layout. It is stored as one file."""
 
 import hashlib
 import io

@@ -17,16 +17,14 @@ BONUS, PENALTY = 1.5, 0.5  # a and b, in Eq. 2
 LAMBDA = 0.001
 CANDIDATES = 10  # k
 BEAM = 20  # r, which the paper does not give
-MAX_JOINT_OBJECTS = (
-    50  # the search is cubic, so more unlabelled objects than this are searched in runs, in drawing order
-)
+MAX_JOINT_OBJECTS = 50  # the search is cubic, so more unlabelled objects than this are searched in chunks
 
 BITS = 1 << np.arange(len(ATTRIBUTES))
 BONUSES, PENALTIES = (factor ** np.arange(len(ATTRIBUTES)) for factor in (BONUS, PENALTY))
 
 
 def counted_pairs(graph: Graph) -> Counts:
-    """The annotated relationships, as in the paper. A graph that has none offers its pairs that share a picture."""
+    """The annotated relationships, as in the paper. If the graph has none, the pairs that share a picture."""
     return graph.sources.get(RELATIONSHIPS) or reduce(Counts.plus, graph.sources.values())
 
 
@@ -99,7 +97,7 @@ class BeamSearch:
         return (self.p[sets] * np.maximum(m * total, LAMBDA)).sum(1)
 
     def best(self, beam: int = BEAM) -> Indices:
-        """Each object's place among its candidates in the best full set that the search finds."""
+        """Each object's index among its candidates in the best full set that the search finds."""
         if self.n == 1:
             return _highest(self.delta(np.arange(self.k)[:, None]), 1)
         pairs = np.argwhere(self.owner[:, None] < self.owner)
@@ -153,12 +151,12 @@ class PaperScorer:
         self.edges = Edges(graph, categories, spatial=spatial)
 
     def scores(self, arrays: SceneArrays) -> Floats:
-        """An empty place has equal probabilities, which leaves the context factor, as the paper's section 7 asks."""
+        """An empty box has equal probabilities, which leaves the context factor, as the paper's section 7 asks."""
         scores = log_softmax(arrays.target_logits().astype(np.float64))
         chosen = self._assign(arrays)
         for row, target in enumerate(arrays.targets):
             scores[row] += np.log(support(self._psi(arrays, target, chosen)))  # Eq. 4
-            if chosen[target] in arrays.columns:  # Eq. 5 ranks nothing: its choice changes places with Eq. 4's best
+            if chosen[target] in arrays.columns:  # Eq. 5 gives no ranking, so swap its choice with Eq. 4's best
                 best, winner = scores[row].argmax(), arrays.columns.searchsorted(chosen[target])
                 scores[row, [best, winner]] = scores[row, winner], scores[row, best] + 1e-9
         return scores

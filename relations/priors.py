@@ -1,4 +1,4 @@
-"""What a graph leads the default method to expect: of each category, and of each category beside a neighbour."""
+"""The default method's priors, computed from a graph: for each category, and for each one given a neighbour."""
 
 from collections.abc import Sequence
 
@@ -56,7 +56,7 @@ class Priors:
             rows = category < self.count
             seen[neighbour[rows], category[rows]] += weight * counts.together[rows]
             cell_counts[neighbour[rows], :, category[rows]] += weight * counts.cells[rows]
-            # By source, or a tree would seem to shun people for the one reason that COCO marks no trees.
+            # Expected counts are per source. COCO annotates no trees, so pooling would make trees seem to avoid people.
             present = np.bincount(self.renumber, counts.present, self.size)
             expected += np.outer(present * weight / counts.pictures, present[: self.count])
             self.photo_frequency += present[: self.count] / counts.pictures * (source != SKETCHES)
@@ -65,7 +65,7 @@ class Priors:
         self.shape = _bounded_log(
             _shares(shape_counts[: self.count] + CELL_SMOOTHING * overall_shapes) / overall_shapes, 0.05
         ).T
-        self.shape[SQUARE] = 0  # a tap on the canvas marks a square, whatever is wanted there
+        self.shape[SQUARE] = 0  # a tap on the canvas gives a square box, so a square says nothing
 
         # A pair that was seldom seen backs off to how each of the two lies against everything else.
         self.cell_shares, own = np.empty_like(cell_totals), cell_counts.sum(0)
@@ -88,7 +88,7 @@ class Priors:
         unknown = ~places.any(0)
         self.places = places + UNLISTED_SHARE
         frequency = self.places.mean(0)
-        # A category that no place lists, such as one learned in a study, is taken to be at least middling common.
+        # A category that no place lists, such as one learned in a study, gets at least the median frequency.
         median = np.where(trust, 0, np.median(frequency[: self.count]))
         drawn, photo_frequency = np.maximum(frequency, median)[: self.count], self.photo_frequency + UNLISTED_SHARE / 2
         self.prior: Floats = (1 - PHOTO_WEIGHT) * np.log(drawn) + PHOTO_WEIGHT * np.log(photo_frequency)
@@ -104,7 +104,7 @@ class Priors:
             category, companion = self.renumber[counts.pairs.T]
             np.add.at(found.T, category, counts.together[:, None] * _shares(listed.T)[companion])
             found = _shares(found.T + 1e-6).T * len(listed) * np.bincount(self.renumber, counts.present, self.size)
-            found /= counts.pictures + 100  # three scenes with a kite each do not put a kite in every scene
+            found /= counts.pictures + 100  # smoothing, so that a few scenes count for little
         return found
 
 
@@ -113,5 +113,5 @@ def _shares(counts: Floats) -> Floats:
 
 
 def _bounded_log(ratio: Floats, floor: float) -> Floats:
-    """With this chance the neighbour says nothing, which limits what one odd neighbour can take away."""
+    """The log of the ratio mixed with a floor, which limits how far one odd neighbour can lower a category."""
     return np.log((1 - floor) * ratio + floor)

@@ -1,4 +1,4 @@
-"""What a context method is given, and what it answers."""
+"""The input and the output of a scoring method."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
@@ -43,7 +43,7 @@ class SceneArrays(NamedTuple):
 
 
 class Contribution(NamedTuple):
-    """What one part of the score did for one category."""
+    """The effect of one part of the score on one category."""
 
     effect: float
     """The category's log-odds with the part, less those without."""
@@ -56,7 +56,7 @@ class Contribution(NamedTuple):
     name: str = ""
     """The neighbour's category, given or guessed."""
     met: tuple[str, ...] = ()
-    """What holds of the pair and is expected of it."""
+    """The spatial attributes that are expected of the pair and hold."""
     unmet: tuple[str, ...] = ()
 
     @classmethod
@@ -75,7 +75,7 @@ class Scorer(Protocol):
         """Log scores, (targets, vocabulary), each row up to a constant."""
 
     def contributions(self, arrays: SceneArrays, row: int, column: int) -> list[Contribution]:
-        """What context did for one entry of `scores`."""
+        """The effect of each part of the context on one entry of `scores`."""
 
 
 def softmax(scores: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""The readable tables that go into a graph. Lines that start with # are comments."""
+"""Reads names.csv, places.csv and the tables that extend them. Lines that start with # are comments."""
 
 import csv
 from collections.abc import Container, Iterator, Sequence
@@ -21,7 +21,7 @@ class PhotoNames:
         self.table = {normalise(row["name"]): normalise(row["category"]) for row in rows}
 
     def category(self, name: str, known: Container[str] = ()) -> str:
-        """The table's answer for the name or its singular, else the form that is `known`. Empty: drop it."""
+        """The table's category for the name or its singular, else the form that is `known`. Empty means ignore it."""
         name = normalise(name)
         forms = [name.removesuffix("s"), name.removesuffix("es"), name.removesuffix("ies") + "y"]
         singulars = forms if name.endswith("s") and not name.endswith("ss") else []

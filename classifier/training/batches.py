@@ -1,4 +1,4 @@
-"""What each step sees. A batch depends only on the seed and its step, so a resumed run repeats an unbroken one."""
+"""The batch for each step. A batch depends only on the seed and its step, so a resumed run repeats an unbroken one."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from classifier.training.recipe import Recipe
 
 Augmentation = Callable[[Lines, Generator], Lines]
 
-# A category's chance is its count in scenes to these powers: under 1, so that rare ones are not buried.
+# A category's sampling weight is its count in scenes to these powers. They are under 1 to favour rare categories.
 SCENE_POWER, STAGED_POWER = 0.75, 0.7
 MEMORY_PER_CATEGORY = 12  # drawings of each category whose features the model keeps
 
@@ -25,10 +25,8 @@ class Pool(NamedTuple):
     augmentations: tuple[Augmentation, ...]  # one is chosen for each drawing
 
     def sample(self, category: int, rng: Generator) -> Segments:
-        group = self.groups[category]
-        return to_segments(
-            self.augmentations[rng.integers(len(self.augmentations))](group[rng.integers(len(group))].lines, rng)
-        )
+        group, augment = self.groups[category], self.augmentations[rng.integers(len(self.augmentations))]
+        return to_segments(augment(group[rng.integers(len(group))].lines, rng))
 
 
 def _as_drawn(lines: Lines, rng: Generator) -> Lines:
@@ -37,7 +35,7 @@ def _as_drawn(lines: Lines, rng: Generator) -> Lines:
 
 class Batches:
     def __init__(self, examples: Examples, categories: Sequence[str], recipe: Recipe, tuning: bool) -> None:
-        """When `tuning`, lone drawings are there to keep what the network knows, and are shown as they are."""
+        """When `tuning`, lone drawings only guard against forgetting, so they are not augmented."""
         self.recipe = recipe
         lone, in_scenes = _grouped(examples.lone, categories), _grouped(examples.in_scenes, categories)
         has_lone = np.array([bool(group) for group in lone], float)
@@ -48,7 +46,9 @@ class Batches:
             Pool(in_scenes, counts**SCENE_POWER, (jitter, jitter_as_in_scene)),
         ]
         shares = np.array([1 - recipe.staged_share - recipe.scene_share, recipe.staged_share, recipe.scene_share])
-        shares = (shares + 1e-9) * [pool.weights.any() for pool in self.pools]  # a missing source gives way
+        shares = (shares + 1e-9) * [
+            pool.weights.any() for pool in self.pools
+        ]  # the other pools fill in for an empty one
         self.sizes = np.diff(np.round(shares.cumsum() / shares.sum() * recipe.batch), prepend=0).astype(int)
 
     def __len__(self) -> int:
@@ -65,7 +65,7 @@ class Batches:
         return [pool.sample(category, rng) for pool, category in picks], [category for _, category in picks]
 
     def memory_drawings(self) -> list[Segments]:
-        """A few drawings of every category that has any, from each of its sources in turn."""
+        """A few drawings of every category that has any, from each of its pools in turn."""
         rng = np.random.default_rng(self.recipe.seed)
         drawings = []
         for category in range(len(self.pools[0].groups)):

@@ -1,4 +1,4 @@
-"""Labelled drawings from files, and the batches made of them."""
+"""Reads labelled drawings for training."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,7 +17,7 @@ from ink.errors import InputError
 from ink.reading import read_scenes
 from ink.scene import Scene, Stroke
 
-MAX_FINGERPRINTS = 20_000  # of lone drawings; Quick Draw's millions would outweigh the network
+MAX_FINGERPRINTS = 20_000  # of lone drawings; Quick Draw's millions would take more space than the weights
 
 
 class Example(NamedTuple):

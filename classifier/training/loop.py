@@ -25,14 +25,14 @@ from classifier.training.tuning import streamlined
 from classifier.weights import LABEL_SMOOTHING, ModelCard, Weights
 from ink.errors import InputError
 
-WARM_UP = 0.1  # of the steps; the rate then falls in a line to zero
+WARM_UP = 0.1  # of the steps; the rate then falls linearly to zero
 WEIGHT_DECAY = 0.05
 CHECKPOINT_SECONDS = 60
 CPU_CHUNK = 8  # images through the frozen stages at a time, which then stay in the processor's cache
 
 
 class Trainer:
-    """One run. From a start that already knows sketches, it is fine-tuning: batch norm keeps its statistics."""
+    """One training run. If the start has categories, it is fine-tuning, and batch norm's statistics are frozen."""
 
     def __init__(self, examples: Examples, recipe: Recipe, start: Weights | None, name: str, device: str) -> None:
         self.recipe, self.start, self.device = recipe, start, device
@@ -125,7 +125,7 @@ class Trainer:
         self.step = state["step"]
 
     def weights(self) -> Weights:
-        """The finished model. Going only part of the way from the start forgets less."""
+        """The finished model. Blending it with the starting weights reduces forgetting."""
         self.network.eval()
         if self.start:
             origin = network_from(self.start, self.card.categories).to(self.device)

@@ -1,4 +1,4 @@
-"""Everything that decides a training run, but for its data."""
+"""The hyperparameters of a training run."""
 
 from dataclasses import dataclass
 
@@ -16,5 +16,5 @@ class Recipe:
     staged_share: float = 0.2
     """The share that is lone drawings, changed to look like objects in scenes."""
     blend: float = 1.0
-    """How much of the way from the starting weights to the trained ones the model goes."""
+    """Interpolates the final weights between the starting ones (0) and the trained ones (1)."""
     seed: int = 0

@@ -20,7 +20,7 @@ def read_start(path: Path, architecture: str) -> Weights:
     if "sketchweb" in metadata:
         return Weights.from_bytes(data, str(path))
 
-    # Tensors correspond by their place in torchvision's network; the file does not keep an order.
+    # The names differ, so tensors are matched by their order in torchvision's network. The file has no order.
     ours = Network(architecture, 1).state_dict()
     theirs = ARCHITECTURES[architecture].build().state_dict()
     try:

@@ -32,7 +32,7 @@ class Card(NamedTuple):
     """The SVG path from the hub."""
     thickness: float
     emblem: tuple[Rectangle, Rectangle]
-    """The chosen category's box and the neighbour's, as they usually lie."""
+    """The chosen category's box and the neighbour's, in their usual layout."""
 
 
 class Picture(NamedTuple):

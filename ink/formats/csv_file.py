@@ -15,7 +15,7 @@ _IN_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}([\s'’.,])\d{3}(\1\d{3})*((?!\1)[.,
 
 
 def escape(text: str) -> str:
-    """Puts an apostrophe before text that a spreadsheet would run, or that starts with one itself."""
+    """Puts an apostrophe before text that a spreadsheet would run as a formula, or that starts with one."""
     return "'" + text if _FORMULA.match(text) else text
 
 
@@ -24,7 +24,7 @@ def unescape(text: str) -> str:
 
 
 class CsvReader:
-    """Steps through a CSV file. Its methods read a cell of the current row, and name it if it is wrong."""
+    """Iterating advances to the next row. The methods read that row's cells, and their errors name the cell."""
 
     def __init__(self, name: str, lines: Iterator[str], required: Collection[str]) -> None:
         self.name, self.lines = name, lines
@@ -101,7 +101,7 @@ class CsvReader:
         return value
 
     def _with_decimal_point(self, column: str, text: str) -> str:
-        """Takes the mark in 1.234 or 1,234 for a decimal one, and leaves it to the file's other numbers to agree."""
+        """Reads 1.234 or 1,234 as a decimal. `_check_ambiguous` later checks that the file's other numbers agree."""
         if _AMBIGUOUS.fullmatch(text):
             if text[-4] not in self.ambiguous:
                 cause = f'"{text}" could have decimals or thousands. Save it with no thousands separator'

@@ -24,7 +24,7 @@ _CAUSES = {
 
 
 def read_json(name: str, lines: Iterable[str]) -> Iterator[tuple[str, Scene]]:
-    """Each scene with its place. JSON Lines are streamed; other layouts are read whole."""
+    """Each scene with its location. JSON Lines are streamed; other layouts are read whole."""
     lines = iter(lines)
     streaming = False
     for number, line in enumerate(lines, 1):
@@ -49,7 +49,7 @@ def scene_from_json(text: str) -> Scene:
     try:
         return _scene(_decoder.decode(text))
     except msgspec.DecodeError:
-        # The standard parser also takes NaN, and so gets far enough for the field to be named.
+        # Parse it again with the standard library, which accepts NaN, so that the error can name the field.
         return scene_from_dict(json.loads(text))
 
 

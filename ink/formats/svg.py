@@ -92,9 +92,9 @@ def _nodes(container: list[Any], shapes: dict[int, _Node]) -> Iterator[_Node]:
 
 
 def _top_level(nodes: list[_Node], wrapped: bool = False) -> list[_Node]:
-    """Looks through what wraps everything, and through Inkscape's layers where they hold groups.
+    """Unwraps any group that holds the whole drawing, and Inkscape layers that hold groups.
 
-    The outermost group may only carry a style. A group of shapes inside that was made on purpose, and is an object.
+    The outermost group often just sets a style. A group of shapes inside it is deliberate, so it stays as an object.
     """
 
     def wraps(node: _Node) -> bool:
@@ -111,7 +111,7 @@ def _top_level(nodes: list[_Node], wrapped: bool = False) -> list[_Node]:
 
 
 def _stroke_numbers(top: list[_Node]) -> dict[_Node, range]:
-    """Each shape's places in the drawing order: as we wrote them if that still fits, else the document's order."""
+    """Each shape's indices in the drawing order: from `data-number` if all are valid, else the document's order."""
     grouped = [shape for node in top if node.children for shape in node.shapes()]
     written = [shape.get("data-number") or "" for shape in grouped]
     intact = all(re.fullmatch(r"0|[1-9][0-9]{0,8}", text) for text in written) and len(set(written)) == len(written)
@@ -168,8 +168,8 @@ def _segments(shape: _Node, location: str) -> list[PathSegment]:
     if data is None:
         return list(shape.element.segments(transformed=False))
     if re.search(r"[^MmZzLlHhVvCcSsQqTtAaEe0-9.,+\-\s]", data):
-        raise ValueError(data)  # the library would stop there without a word
-    # Drawing on after a close starts a subpath. Left unsaid, the library searches further back at each close.
+        raise ValueError(data)  # the library would silently drop the rest
+    # Add the move that is implied after a close. Without it, the library takes quadratic time over many closes.
     data = re.sub(r"[Zz][Zz\s,]*([A-LN-Ya-ln-y])?", lambda close: f"z m0 0 {close[1]}" if close[1] else "z", data)
     subpaths = re.split("[Mm]", data)
     check_count(len(subpaths) - 1, limits.STROKES_PER_SCENE, "subpaths", location)
@@ -179,7 +179,7 @@ def _segments(shape: _Node, location: str) -> list[PathSegment]:
 
 
 def _strokes(shape: Shape, segments: list[PathSegment]) -> Iterator[Stroke]:
-    """A stroke for each run of the pen, in the document's coordinates."""
+    """A stroke for each subpath, in the document's coordinates."""
     if not segments:
         return
     controls = np.array([(point.x, point.y) for segment in segments for point in segment if point is not None])

@@ -199,7 +199,7 @@ class _SceneRows:
     location: str
     metadata: Scene
     objects: dict[float, tuple[str, str | None]] = field(default_factory=dict)
-    """The place and the label of each."""
+    """Each object's location and label."""
     strokes: dict[float, _StrokeRow] = field(default_factory=dict)
 
     def scene(self) -> Scene:
@@ -222,7 +222,7 @@ class _SceneRows:
 def read_tables(
     folder: str, names: Collection[str], lines: Callable[[str], Iterator[str]]
 ) -> Iterator[tuple[str, Scene]]:
-    """The scenes of the export whose files are `names`, each with its place in scenes.csv."""
+    """The scenes of the export whose files are `names`, each with its location in scenes.csv."""
 
     def reader(name: str, *required: str) -> CsvReader:
         if name not in names:

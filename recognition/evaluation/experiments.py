@@ -1,4 +1,4 @@
-"""The situations in which a labelled scene's objects are put to a recogniser, as in the paper's section 6.2."""
+"""Scores a recogniser on one labelled scene, in each of the settings of the paper's section 6.2."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -13,7 +13,7 @@ ORDERS = 10
 
 NETWORK = "network"
 INCREMENTAL, RANDOM_ORDER, JOINT = "incremental", "random order", "co-classification"
-WRONG_NEIGHBOUR, SUGGESTION = "one wrong neighbour", "empty place"
+WRONG_NEIGHBOUR, SUGGESTION = "one wrong neighbour", "suggestion"
 
 
 class ObjectScore(NamedTuple):
@@ -35,7 +35,7 @@ def with_context(scene: SceneArrays, target: int, others: Sequence[int]) -> Scen
 
 
 def with_target_hidden(scene: SceneArrays, target: int) -> SceneArrays:
-    """The scene with an empty place where the target was."""
+    """The scene with an empty box where the target was."""
     others = [other for other in range(len(scene.labels)) if other != target]
     return scene.subset(others, [scene.labels[other] for other in others]).with_empty_box(scene.boxes[target].tolist())
 
@@ -43,7 +43,7 @@ def with_target_hidden(scene: SceneArrays, target: int) -> SceneArrays:
 def run_experiments(
     recogniser: Recogniser, scene: SceneArrays, scored: Sequence[int], seed: str
 ) -> dict[str, list[ObjectScore]]:
-    """The outcomes for the `scored` objects, by situation. The same `seed` gives every method the same orders."""
+    """The scores of the `scored` objects, by setting. The same `seed` gives every method the same orders."""
     random, count = Random(seed), len(scene.labels)
     labelled = [number for number in range(count) if scene.labels[number] is not None]
 

@@ -16,7 +16,7 @@ from recognition.recogniser import METHODS, Recogniser
 from relations.graph import Graph
 
 Condition = tuple[str, str]
-"""A method and a situation."""
+"""A method and one of the settings in `experiments`."""
 
 
 class ScoredObject(NamedTuple):
@@ -92,7 +92,7 @@ def evaluate(
             f" Its labels include {', '.join(list(result.out_of_vocabulary)[:5])}." if result.out_of_vocabulary else ""
         )
         raise InputError(f"There is nothing to score: no object has a label from the vocabulary.{found}")
-    # A lone object says little about finding where one ends and the next begins.
+    # Scenes of one object are too easy a test of grouping.
     if several := [scene for scene in kept if len(scene.objects) > 1]:
         result.grouping = score_grouping(several, default)
     return result

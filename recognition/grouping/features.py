@@ -1,4 +1,4 @@
-"""Describes a window of strokes to the grouping network, whatever their place, size and sampling rate."""
+"""The grouping network's input: features of a window of strokes that ignore its position, size and sampling rate."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -13,7 +13,7 @@ Array = NDArray[np.float32]
 
 SHAPE_POINTS = 13  # along each stroke; every second one is a probe, whose distance to the other strokes is measured
 MAX_POINTS = 256  # a longer stroke is thinned before it is simplified
-MIN_LENGTH = 0.003  # lengths below this share of the window mean nothing
+MIN_LENGTH = 0.003  # lengths below this share of the window are treated as noise
 STROKE_FEATURES, PAIR_FEATURES = 58, 38
 
 

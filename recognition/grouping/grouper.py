@@ -19,10 +19,8 @@ WINDOW = 48  # strokes in a row that the network sees at most
 LOOKBACK = 24  # of which so many come before the new ones
 REVISABLE = 8  # a stroke may change group until so many more are drawn
 RECALLED = 12  # strokes of earlier objects that join the window
-CLASSIFIER_CALLS = (
-    2  # runs shown to the classifier at most, beyond one for each new stroke; it has usually seen them before
-)
-HYSTERESIS = 1.0  # log-odds in favour of the last answer
+CLASSIFIER_CALLS = 2  # the most runs to classify, plus one for each new stroke; most are in the model's cache
+HYSTERESIS = 1.0  # log-odds in favour of the last result
 REJOIN = -1.0  # log-odds above which a run is added to an earlier object
 
 
@@ -66,7 +64,7 @@ class _Grouping:
         """Find owners for the strokes from `first` up to `end`."""
         start = max(first - LOOKBACK, 0)
         ahead = list(takewhile(lambda i: self.owners[i] != NEW, range(end, min(end + REVISABLE, len(self.strokes)))))
-        reopened = first if ahead else max(first - REVISABLE, 0)  # a stroke put back among older ones disturbs none
+        reopened = first if ahead else max(first - REVISABLE, 0)  # restoring an old stroke regroups no others
         window = np.array([*self._recall(start, reopened, first, end), *range(start, end), *ahead])
         strokes, shown = [self.strokes[i] for i in window], self.shown[window]
         owners = np.where((window >= reopened) & (window < end), NEW, self.owners[window])
@@ -92,7 +90,7 @@ class _Grouping:
         self.owners[window] = owners
 
     def _owner_for(self, run: range, owners: NDArray[np.intp], same: NDArray[np.floating]) -> int:
-        """The object that the run goes back to, or a new one. It was cut from its neighbours, so they are out."""
+        """The earlier object that the run rejoins, or a new one. The runs that it was just cut from are excluded."""
         neighbours = owners[max(run.start - 1, 0) : run.stop + 1].tolist()
         affinity = same[run].mean(0)
         odds = {owner: affinity[owners == owner].mean() for owner in set(owners.tolist()).difference(neighbours)}
@@ -100,7 +98,7 @@ class _Grouping:
         return best if best != NEW and odds[best] > REJOIN else next(self.unused)
 
     def _recall(self, start: int, reopened: int, first: int, end: int) -> list[int]:
-        """Strokes before `start` that matter: of the open strokes' objects, and of objects under the new strokes."""
+        """Strokes before `start` that matter: from revisable strokes' objects and objects under the new ones."""
         if not start:
             return []
         earlier, first_points = self.owners[:start], self._first_points[first:end]

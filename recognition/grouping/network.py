@@ -13,7 +13,7 @@ def _mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
 
 
 class Round(nn.Module):
-    """Strokes gather from the strokes they relate to and from those drawn next to them; then pairs catch up."""
+    """Updates each stroke by attention and by a convolution over the drawing order, then updates each pair."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -51,8 +51,9 @@ class GroupingNetwork(nn.Module):
     def forward(self, strokes: Tensor, pairs: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Return `runs`, `same` and the strokes' final features.
 
-        `runs[i, j]` scores strokes i to j as all that was drawn of one object at a sitting: a way to cut the window
-        is as likely as the exponential of its runs' sum. `same[i, j]` is the log-odds that two strokes share an object.
+        `runs[i, j]` scores strokes i to j as one uninterrupted stretch of drawing on one object. A segmentation's
+        probability is proportional to the exponential of its runs' sum. `same[i, j]` is the log-odds that two strokes
+        share an object.
         """
         strokes, pairs = self.stroke(strokes), self.pair(pairs)  # (batch, n, STROKE), (batch, n, n, PAIR)
         for step in self.rounds:

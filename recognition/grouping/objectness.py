@@ -1,4 +1,4 @@
-"""The classifier's sense of whether a run of strokes is one whole object."""
+"""Uses the classifier's output to estimate whether a run of strokes is one whole object."""
 
 from collections.abc import Mapping, Sequence
 
@@ -9,7 +9,7 @@ from classifier.model import Model
 from ink.scene import Stroke
 from recognition.grouping import segmentation
 
-MIN_UNCERTAINTY = 0.02  # the classifier is asked about runs whose chance is further than this from 0 and 1
+MIN_UNCERTAINTY = 0.02  # the classifier is asked about runs whose probability is further than this from 0 and 1
 GENERAL = ("(any)", "(best probability)", "(entropy)")
 
 
@@ -25,7 +25,7 @@ def term_names(model: Model) -> tuple[str, ...]:
 
 
 def terms(model: Model, drawings: Sequence[Sequence[Stroke]]) -> NDArray[np.float64]:
-    """How sure the classifier is of each drawing, and of what: a wheel is more often a part than a hat is."""
+    """Features of the classifier's confidence and categories. Categories matter: a wheel is often only a part."""
     logits = model.logits(drawings).astype(np.float64)
     logs = logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
     predicted = np.exp(logs)

@@ -1,4 +1,4 @@
-"""The trained grouping network: one ONNX file, whose metadata holds its format, sources and wholeness weights."""
+"""The trained grouping network: one ONNX file, whose metadata holds its format, sources and objectness weights."""
 
 import json
 import os

@@ -11,7 +11,7 @@ from ink.scene import Stroke
 Matrix = NDArray[np.float64]
 
 IMPOSSIBLE = -np.inf
-RUN_COST = 0.2  # a run must be this likely to pay for itself
+RUN_COST = 0.2  # subtracted from each run's probability, so that unlikely runs are not chosen
 ISOLATED = 2  # times the larger stroke's size
 DECISIVE = 30  # log-odds
 PAUSE_WEIGHT = 1.0
@@ -22,7 +22,7 @@ SHORT_PAUSE = 150  # ms; shorter pauses are all alike
 def run_probabilities(scores: Matrix) -> Matrix:
     """Return each run's probability, where a way to cut is as likely as the exponential of its runs' scores."""
     n = len(scores)
-    before, after = np.zeros(n + 1), np.zeros(n + 1)  # log-sums over all ways to cut up to, and on from, each place
+    before, after = np.zeros(n + 1), np.zeros(n + 1)  # forward and backward log-sums over all ways to cut
     for j in range(n):
         before[j + 1] = np.logaddexp.reduce(before[: j + 1] + scores[: j + 1, j])
         i = n - 1 - j
@@ -45,7 +45,7 @@ def best_runs(scores: Matrix) -> list[range]:
 
 
 def allowed_runs(owners: NDArray[np.intp]) -> NDArray[np.bool_]:
-    """Which runs respect settled strokes: those whose owner is not negative. They are neither parted nor united."""
+    """Which runs neither split nor merge settled objects. A stroke is settled if its owner is not negative."""
     n = len(owners)
     settled = owners >= 0
     clash = np.triu(settled[:, None] & settled & (owners[:, None] != owners))
@@ -63,7 +63,7 @@ def isolated(strokes: Sequence[Stroke]) -> NDArray[np.bool_]:
 
 
 def pause_evidence(strokes: Sequence[Stroke], follows: NDArray[np.bool_]) -> NDArray[np.float64]:
-    """Log-odds for a cut before each stroke, from how long the pen was up compared with this person's habit.
+    """Log-odds for a cut before each stroke, from how long the pen was up compared with this person's median pause.
 
     `follows` says which strokes came straight after the one before them in the window.
     """

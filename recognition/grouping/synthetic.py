@@ -1,4 +1,4 @@
-"""Makes scenes for the grouping network to practise on, from real scenes and from single drawings."""
+"""Makes scenes to train the grouping network on, from real scenes and from single drawings."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -165,7 +165,7 @@ class SceneGenerator:
     def _apart(self, label: str | None, size: float, others: Sequence[SceneObject]) -> SceneObject:
         positions = [(self.random.uniform(0, 2), self.random.uniform(size, 1.3)) for _ in range(5)]
         drawn = self._draw(label, size, 0, 0)
-        if others and self.random.random() < 0.4:  # shoulder to shoulder with the last one
+        if others and self.random.random() < 0.4:  # right beside the last one
             left, _, right, bottom = others[-1].box
             reach = drawn.box.right * self.random.uniform(0.7, 1.6)
             positions = [(x, bottom + self.random.gauss(0, size / 5)) for x in (right + reach, left - reach)]

@@ -30,7 +30,7 @@ LEARNING_RATE = 3e-3
 
 
 def train(generator: SceneGenerator, model: Model, steps: int, questions: int) -> bytes:
-    """Return a file for `GroupingModel`. With no steps, it holds the network in use with new wholeness weights."""
+    """Return a file for `GroupingModel`. With no steps, it holds the network in use with new objectness weights."""
     network = (
         GroupingModel(_export(_fit_network(generator, steps), generator.learned_from)) if steps else grouping_model()
     )
@@ -49,7 +49,7 @@ class LabelledStroke(NamedTuple):
 
 
 def _window(generator: SceneGenerator, categories: dict[str | None, int]) -> list[LabelledStroke]:
-    """A practice scene, often caught half drawn, and now and then with strokes added to an earlier object."""
+    """A generated scene, often cut short, and sometimes with strokes added to an earlier object."""
     random, objects = generator.random, generator.scene()
     marks = [
         LabelledStroke(stroke[::-1] if random.random() < 0.05 else stroke, owner, categories.get(drawn.label, -100))
@@ -93,7 +93,7 @@ def _run_loss(runs: Tensor, owners: Tensor) -> Tensor:
 
 
 def _pair_loss(same: Tensor, owners: Tensor) -> Tensor:
-    """A run's first two strokes count most: they are where going back must be told from starting anew."""
+    """A run's first two strokes count most: they show whether it rejoins an object or starts one."""
     starts = functional.pad(owners.diff() != 0, (1, 0))
     early = starts | functional.pad(starts[:, :-1], (1, 0))
     weights = (1.5 + 8 * early[:, None].expand_as(same).triu(1)) / owners.shape[1]
@@ -105,7 +105,7 @@ def _fit_network(generator: SceneGenerator, steps: int) -> GroupingNetwork:
     torch.manual_seed(generator.random.getrandbits(32))
     categories = {label: i for i, label in enumerate(generator.alone)}
     network = GroupingNetwork()
-    category_head = nn.Linear(STROKE, len(categories) + 1)  # naming each stroke's object teaches what objects look like
+    category_head = nn.Linear(STROKE, len(categories) + 1)  # an auxiliary task: each stroke's category
     parameters = [*network.parameters(), *category_head.parameters()]
     optimiser = torch.optim.AdamW(parameters, LEARNING_RATE, (0.9, 0.98), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda i: min((i + 1) / 100, 1, 1.5 * (1 - i / steps)))
@@ -131,10 +131,10 @@ def _fit_network(generator: SceneGenerator, steps: int) -> GroupingNetwork:
 def _fit_objectness(
     generator: SceneGenerator, network: GroupingModel, model: Model, questions: int
 ) -> dict[str, float]:
-    """Logistic regression on the runs that the network doubts, starting from the network's own odds."""
+    """Logistic regression on the runs that the network is unsure of, with its own log-odds as offsets."""
     rows, odds, truths = [], [], []
     with tqdm(desc="Asking the classifier", total=questions, disable=None) as progress:
-        for _ in range(questions):  # a bound, should the network doubt nothing
+        for _ in range(questions):  # ends even if the network is sure of every run
             scene = Scene("", tuple(generator.scene()))
             strokes = [stroke for drawn in scene.objects for stroke in drawn.strokes][:MAX_WINDOW]
             true = {(numbers[0], min(numbers[-1], len(strokes) - 1)) for numbers in scene.stroke_numbers()}
