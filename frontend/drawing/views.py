@@ -16,7 +16,7 @@ from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_POST, require_safe
 
 from frontend.drawing.editor import editor_context
-from frontend.drawing.thumbnails import thumbnail_svg
+from ink.render import thumbnail_svg
 from scenes import store
 from scenes.models import Label, Prediction, Scene, Stroke
 

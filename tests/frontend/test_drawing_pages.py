@@ -5,8 +5,8 @@ import pytest
 from django.contrib.auth.models import User
 from django.test import Client
 
-from frontend.drawing.thumbnails import thumbnail_svg
 from frontend.drawing.views import SCENES_A_PAGE
+from ink.render import thumbnail_svg
 from scenes import store
 from scenes.models import Scene, Stroke
 from tests import shapes
