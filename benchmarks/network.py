@@ -20,7 +20,7 @@ from classifier.raster import SPAN, rasterise, simplify, to_segments
 from classifier.runtimes import OnnxRuntime
 from ink.reading import read_scenes
 from ink.scene import Stroke
-from ink.vocabulary import read_vocabulary
+from ink.vocabulary import resolve_vocabulary
 
 
 def denser(stroke: Stroke, times: int) -> Stroke:
@@ -97,7 +97,7 @@ def main() -> None:
     parser.add_argument("--only", choices=("accuracy", "invariance", "cost"))
     given = parser.parse_args()
     model = Model.load(given.model)
-    names = read_vocabulary(given.vocabulary) or model.categories
+    names = resolve_vocabulary(given.vocabulary, model.categories, allow_files=True) or model.categories
     for path in given.files:
         scenes = [scene for scene in read_scenes(path) if scene.fingerprint not in model.learned_from]
         objects = [drawn for scene in scenes for drawn in scene.objects]

@@ -3,7 +3,7 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 
 # Quick Draw has no person, but its `yoga` is mostly stick figures. Two of its names have hyphens.
@@ -38,3 +38,9 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     """The name in quotes, followed by the nearest known names if there are any."""
     guesses = " or ".join(f'"{guess}"' for guess in nearest(name, known))
     return f'"{name}" (did you mean {guesses}?)' if guesses else f'"{name}"'
+
+
+def list_unknown(names: Sequence[str], known: Collection[str], most: int = 10) -> str:
+    """The first few names for a message, each with the nearest known ones, and a count of the rest."""
+    listed = ", ".join(did_you_mean(name, known) for name in names[:most])
+    return f"{listed} and {len(names) - most} more" if len(names) > most else listed

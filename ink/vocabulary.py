@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from ink.errors import InputError
-from ink.names import did_you_mean, normalise, parse_list
+from ink.names import list_unknown, normalise, parse_list
 from ink.text import read_text
 
 
@@ -42,30 +42,37 @@ SCENE_TYPES: dict[str, tuple[str, ...]] = {
 PAPER: tuple[str, ...] = tuple(sorted({name for names in SCENE_TYPES.values() for name in names}))
 
 
-def read_vocabulary(source: str | Path) -> list[str] | None:
-    """`all` (None: whatever the model knows), `paper`, or the path of a text file that lists categories."""
-    if source == "all":
+def resolve_vocabulary(
+    source: str | Path | Iterable[str], known: Collection[str] | None, *, allow_files: bool = False
+) -> list[str] | None:
+    """The categories that `source` stands for: `all` (None: whatever the model knows), `paper`, or a list of names.
+
+    Any other text is a file that lists names if `allow_files`, and otherwise is itself a typed list. A name that is not
+    `known` is refused, because a misspelt one would silently drop out of every ranking.
+    """
+    location = "vocabulary"
+    if not isinstance(source, str | Path):
+        names = list(dict.fromkeys(map(normalise, source)))
+    elif source == "all":
         return None
-    if source == "paper":
-        return list(PAPER)
-    path = Path(source)
+    elif source == "paper":
+        names = list(PAPER)
+        if known is None or any(name in known for name in names):  # a model may know only some of the paper's
+            return names
+    elif allow_files:
+        location, names = str(source), _read_names(Path(source))
+    else:
+        names = parse_list(str(source))
+    if not names:
+        raise InputError(f"{location}: lists no categories")
+    if known is not None and (unknown := [name for name in names if name not in known]):
+        raise InputError(f"{location}: the model has no category {list_unknown(unknown, known)}")
+    return names
+
+
+def _read_names(path: Path) -> list[str]:
     if not path.exists():
         raise InputError(f"{path}: no such file. A vocabulary is `all`, `paper` or a file that lists categories")
     with path.open("rb") as file:
         text = read_text(str(path), file)
-    names = parse_list("\n".join(line for line in text.splitlines() if not line.startswith("#")))
-    if not names:
-        raise InputError(f"{path}: lists no categories")
-    return names
-
-
-def known_only(names: Iterable[str], known: Collection[str]) -> list[str]:
-    """The names, normalised. A misspelt one would quietly drop out of every ranking, so it is refused."""
-    names = list(dict.fromkeys(map(normalise, names)))
-    if not names:
-        raise InputError("vocabulary: lists no categories")
-    if unknown := [name for name in names if name not in known]:
-        listed = ", ".join(did_you_mean(name, known) for name in unknown[:10])
-        more = f" and {len(unknown) - 10} more" * (len(unknown) > 10)
-        raise InputError(f"vocabulary: the model has no category {listed}{more}")
-    return names
+    return parse_list("\n".join(line for line in text.splitlines() if not line.startswith("#")))

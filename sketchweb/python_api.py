@@ -18,7 +18,7 @@ from ink.formats.scene_json import scene_to_dict
 from ink.formats.svg import scene_to_svg
 from ink.reading import read_scenes
 from ink.scene import Scene
-from ink.vocabulary import known_only, read_vocabulary
+from ink.vocabulary import resolve_vocabulary
 from recognition.batch import rank_scenes
 from recognition.recogniser import Ranking, Recogniser
 from relations.graph import Graph
@@ -111,9 +111,7 @@ def classify(
     model_file = classifier.model.chosen_file(model).resolve()
     graph_file = Path(graph or relations.graph.SHIPPED).resolve()
     network = _load(Model, model_file, model_file.stat().st_mtime_ns)
-    names = read_vocabulary(vocabulary) if isinstance(vocabulary, str | Path) else vocabulary
-    if names is not None and vocabulary != "paper":
-        names = known_only(names, network.categories)
+    names = resolve_vocabulary(vocabulary, network.categories, allow_files=True)
     recogniser = Recogniser(network, _load(Graph, graph_file, graph_file.stat().st_mtime_ns), method, names)
     scenes = (scene.without_labels() if relabel else scene for scene in _scenes(source))
     return Results(Result(scene, rankings) for scene, rankings in rank_scenes(scenes, recogniser, top))

@@ -9,8 +9,7 @@ from ninja import Field, Query, Router, Schema
 from frontend.api.schemas import Classified, Problem
 from frontend.files.uploads import uploaded_scenes
 from ink import limits
-from ink.names import parse_list
-from ink.vocabulary import PAPER, known_only
+from ink.vocabulary import resolve_vocabulary
 from recognition.recogniser import METHODS
 from scenes import assets, tasks
 from scenes.models import Asset
@@ -51,15 +50,8 @@ def classify(request: HttpRequest, options: Query[Options]) -> Any:
 
     Strokes that are in no object are grouped first. Objects with a label are context for the others.
     """
-    vocabulary = _vocabulary(options.vocabulary)
+    vocabulary = resolve_vocabulary(options.vocabulary, assets.default(Asset.Kind.MODEL).categories)
     scenes = [scene.without_labels() if options.relabel else scene for scene in uploaded_scenes(request)]
     work = _waiters.submit(tasks.classify, scenes, method=options.method, vocabulary=vocabulary, top=options.top)
     pairs = zip(scenes, work.result(), strict=True)
     return {"scenes": [{"scene_id": scene.scene_id, "objects": objects} for scene, objects in pairs]}
-
-
-def _vocabulary(text: str) -> list[str] | None:
-    """Unlike the command line's, it never names a file."""
-    if text == "all":
-        return None
-    return list(PAPER) if text == "paper" else known_only(parse_list(text), assets.default(Asset.Kind.MODEL).categories)

@@ -5,8 +5,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ink.errors import InputError
-
 if TYPE_CHECKING:
     from classifier.model import Model
     from relations.graph import Graph
@@ -52,15 +50,6 @@ def graph(options: Mapping[str, Any]) -> "Graph":
 
 
 def vocabulary(options: Mapping[str, Any], model: "Model") -> list[str] | None:
-    """A misspelt name would quietly take its category out of every ranking, so it is refused."""
-    from ink.names import did_you_mean
-    from ink.vocabulary import read_vocabulary
+    from ink.vocabulary import resolve_vocabulary
 
-    source = options["vocabulary"]
-    names = read_vocabulary(source)
-    unknown = [name for name in names or () if name not in model.categories]
-    if unknown and (source != "paper" or unknown == names):
-        listed = ", ".join(did_you_mean(name, model.categories) for name in unknown[:10])
-        more = f" and {len(unknown) - 10} more" * (len(unknown) > 10)
-        raise InputError(f"{source}: the model has no category {listed}{more}")
-    return names
+    return resolve_vocabulary(options["vocabulary"], model.categories, allow_files=True)

@@ -2,7 +2,7 @@ import pytest
 
 from ink.errors import InputError
 from ink.names import nearest, normalise, parse_list
-from ink.vocabulary import PAPER, SCENE_TYPES, known_only, read_vocabulary
+from ink.vocabulary import PAPER, SCENE_TYPES, resolve_vocabulary
 
 
 @pytest.mark.parametrize("typed", ["Baseball_Bat", " baseball  bat\t", "BASEBALL\xa0BAT", "\ufeffbaseball ｂａｔ"])
@@ -40,22 +40,35 @@ def test_a_misspelt_name_gets_the_nearest(typed, meant):
 
 
 def test_the_paper_has_74_categories_in_six_scene_types():
-    assert (len(read_vocabulary("paper")), len(SCENE_TYPES), read_vocabulary("all")) == (74, 6, None)
+    assert (len(resolve_vocabulary("paper", None)), len(SCENE_TYPES), resolve_vocabulary("all", None)) == (74, 6, None)
 
 
 def test_a_vocabulary_file_may_have_comments_and_windows_habits(tmp_path):
     (tmp_path / "words.txt").write_bytes(b"\xef\xbb\xbf# pets\r\nCat\r\n\r\nteddy_bear ")
-    assert read_vocabulary(tmp_path / "words.txt") == ["cat", "teddy-bear"]
+    assert resolve_vocabulary(tmp_path / "words.txt", None, allow_files=True) == ["cat", "teddy-bear"]
 
 
 def test_an_empty_or_missing_vocabulary_is_refused(tmp_path):
     with pytest.raises(InputError, match="no such file"):
-        read_vocabulary(tmp_path / "words.txt")
+        resolve_vocabulary(tmp_path / "words.txt", None, allow_files=True)
     (tmp_path / "words.txt").write_text("\n")
     with pytest.raises(InputError, match="lists no categories"):
-        read_vocabulary(tmp_path / "words.txt")
+        resolve_vocabulary(tmp_path / "words.txt", None, allow_files=True)
 
 
 def test_an_unknown_category_is_refused_with_the_nearest():
     with pytest.raises(InputError, match=r'"zebar" \(did you mean "zebra"'):
-        known_only(["Cat", "zebar"], PAPER)
+        resolve_vocabulary(["Cat", "zebar"], PAPER)
+
+
+def test_text_names_a_file_only_where_files_are_allowed(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "cat").write_text("dog")
+    assert resolve_vocabulary("cat", PAPER) == ["cat"]
+    assert resolve_vocabulary("cat", PAPER, allow_files=True) == ["dog"]
+
+
+def test_the_papers_vocabulary_needs_a_model_that_knows_some_of_it():
+    assert resolve_vocabulary("paper", ["cat", "molecule"]) == list(PAPER)
+    with pytest.raises(InputError, match=r'no category "airplane".* and 64 more'):
+        resolve_vocabulary("paper", ["molecule"])

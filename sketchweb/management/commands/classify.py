@@ -5,8 +5,6 @@ from typing import Any
 from ink.errors import InputError
 from sketchweb.management import base, options
 
-NAMED = 10
-
 
 class Command(base.Command):
     help = "Label the objects in a file of scenes, and write CSV. Objects that have a label are context for the others."
@@ -31,7 +29,7 @@ class Command(base.Command):
     def handle(self, *args: Any, **given: Any) -> None:
         from tqdm import tqdm
 
-        from ink.names import did_you_mean
+        from ink.names import list_unknown
         from ink.reading import read_scenes
         from recognition.batch import HEADER, csv_rows, rank_scenes
         from recognition.output import write_on_success
@@ -55,6 +53,5 @@ class Command(base.Command):
         if labels and not ranked:
             self.stderr.write("Every object already has a label. Add --relabel to rank them all.")
         elif unknown := sorted(labels - known):
-            listed = ", ".join(did_you_mean(label, known) for label in unknown[:NAMED])
-            more = f" and {len(unknown) - NAMED} more" * (len(unknown) > NAMED)
-            self.stderr.write(f"Labels unknown to the model and the graph gave no context: {listed}{more}")
+            listed = list_unknown(unknown, known)
+            self.stderr.write(f"Labels unknown to the model and the graph gave no context: {listed}")

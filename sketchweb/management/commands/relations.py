@@ -65,11 +65,12 @@ class Command(base.Command):
         getattr(self, f"_{given['action']}")(given)
 
     def _build(self, given: Given) -> None:
-        from ink.vocabulary import read_vocabulary
+        from ink.vocabulary import resolve_vocabulary
         from relations.building import build
         from relations.graph import Graph
 
-        categories = read_vocabulary(given["vocabulary"] or "all") or options.model(given).categories
+        listed = resolve_vocabulary(given["vocabulary"] or "all", known=None, allow_files=True)
+        categories = listed or options.model(given).categories
         self._keep(build(_inputs(given), categories, _name(given), Graph.load()), given)
 
     def _fit(self, given: Given) -> None:
