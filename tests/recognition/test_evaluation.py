@@ -128,7 +128,9 @@ def test_the_report_stands_alone_and_its_files_hold_the_same_numbers(evaluation,
     assert len(re.findall(r'<img alt="[^"]+" src="data:image/svg', page)) == page.count("src=") == 3 + 6
     assert not re.search("<script|<link|href=", page)
     for name in ("table-1", "table-2", "participants", "top-k", "mended", "t-tests", "intervals", "confusions"):
-        shown = re.findall(r"<t[dh][^>]*>([^<]*)</t[dh]>", re.search(f'<table id="{name}".*?</table>', page)[0])
+        shown = re.findall(
+            r"<t[dh][^>]*>([^<]*)</t[dh]>", re.search(f'<table id="{name}".*?</table>', page, re.DOTALL)[0]
+        )
         with (tmp_path / f"report/{name}.csv").open(encoding="utf-8-sig") as file:
             assert [cell for row in csv.reader(file) for cell in row] == shown
 

@@ -14,6 +14,7 @@ def test_a_wheel_runs_the_main_job_from_any_folder(tmp_path):
     subprocess.run(build, cwd=Path(__file__).parents[2], check=True, capture_output=True)
     [wheel] = tmp_path.glob("*.whl")
     zipfile.ZipFile(wheel).extractall(tmp_path / "site")
+    assert (tmp_path / "site/recognition/evaluation/report.html").is_file()
     (tmp_path / "work/scenes").mkdir(parents=True)
     (tmp_path / "work/scenes/__init__.py").write_text("raise SystemExit('the user has a folder of this name')")
     (tmp_path / "scene.jsonl").write_text(scene_to_line(shapes.scene("umbrella", labelled=False)))
