@@ -21,7 +21,6 @@ from classifier.training.batches import MEMORY_PER_CATEGORY, Batches
 from classifier.training.data import Examples
 from classifier.training.recipe import Recipe
 from classifier.training.start import network_from
-from classifier.training.tuning import streamlined
 from classifier.weights import LABEL_SMOOTHING, ModelCard, Weights
 from ink.errors import InputError
 
@@ -47,7 +46,6 @@ class Trainer:
         if recipe.freeze > (stages := len(self.network.body) - 2):
             raise InputError(f"{self.card.architecture} has {stages} stages, so {recipe.freeze} cannot be frozen.")
         self.network.body[: recipe.freeze].requires_grad_(False).eval()
-        self.working = streamlined(self.network) if tuning and device == "cpu" else self.network
 
         self.batches = Batches(examples, categories, recipe, tuning)
         trainable = [parameter for parameter in self.network.parameters() if parameter.requires_grad]
@@ -85,7 +83,7 @@ class Trainer:
             yield loss.item()
 
     def _features(self, drawings: Sequence[Segments]) -> torch.Tensor:
-        body, freeze = self.working.body, self.recipe.freeze
+        body, freeze = self.network.body, self.recipe.freeze
         chunk = CPU_CHUNK if self.device == "cpu" else len(drawings)
         parts = []
         with torch.autocast(self.device, torch.bfloat16, enabled=self._bfloat16):

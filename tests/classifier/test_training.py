@@ -9,19 +9,18 @@ import torch
 import torchvision
 from django.core.management import CommandError, call_command
 
-from classifier.model import Model
+from classifier.model import SHIPPED, Model
 from classifier.network import Network
-from classifier.raster import rasterise, to_segments
+from classifier.raster import to_segments
 from classifier.runtimes import TorchRuntime
 from classifier.training.batches import Batches
 from classifier.training.data import read_examples
 from classifier.training.loop import Trainer
 from classifier.training.recipe import Recipe
 from classifier.training.start import network_from, read_start
-from classifier.training.tuning import streamlined
 from ink.errors import InputError
 from ink.formats.scene_json import scene_to_dict
-from tests.classifier.files import hands, write_quickdraw
+from tests.classifier.files import write_quickdraw
 from tests.shapes import house, scene, star, sun
 
 SMALL = Recipe(steps=3, batch=4)
@@ -113,16 +112,14 @@ def test_a_resumed_run_ends_exactly_where_an_unbroken_one_does(quickdraw, tmp_pa
         other.resume(checkpoint)
 
 
-def test_the_streamlined_network_has_the_same_outputs_and_gradients():
-    network = Network.from_weights(Model.load().weights).eval().to_device("cpu")
-    images = rasterise([to_segments(drawing) for drawing in hands("house", 2)], 128, torch)
-    results = []
-    for form in (network, streamlined(network)):
-        network.zero_grad()
-        logits = form(images)
-        logits[:, 0].sum().backward()
-        results.append((logits.detach(), network.body[0][0].weight.grad.clone()))
-    torch.testing.assert_close(*results, rtol=1e-2, atol=1e-3)
+def test_fine_tuning_on_a_cpu_changes_every_parameter_that_is_not_frozen(quickdraw):
+    start = read_start(SHIPPED, "efficientnet_b0")
+    trainer = Trainer(read_examples([quickdraw]), replace(SMALL, steps=1, freeze=7), start, "test", "cpu")
+    list(trainer.steps())
+    before, after = Network.from_weights(start).state_dict(), trainer.network.state_dict()
+    changed = {name for name in before if not torch.equal(before[name], after[name])}
+    learning = ("body.7.", "body.8.", "head.")
+    assert changed == {name for name, _ in trainer.network.named_parameters() if name.startswith(learning)}
 
 
 def test_torchvision_weights_can_be_the_start(tmp_path):
