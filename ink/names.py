@@ -6,8 +6,7 @@ import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 
-# Quick Draw has no person, but its `yoga` is mostly stick figures. Two of its names have hyphens.
-ALIASES = {"yoga": "person", "t shirt": "t-shirt", "teddy bear": "teddy-bear"}
+HYPHENATED = {"t shirt": "t-shirt", "teddy bear": "teddy-bear"}  # as the shipped model spells them
 
 
 @lru_cache(maxsize=4096)
@@ -16,7 +15,7 @@ def normalise(name: str) -> str:
     name = unicodedata.normalize("NFKC", re.sub("[\ufeff\u200b]", "", name))
     name = unicodedata.normalize("NFKC", name.lower())
     name = " ".join(name.replace("_", " ").split())
-    return ALIASES.get(name, name)
+    return HYPHENATED.get(name, name)
 
 
 def parse_list(text: str) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from ink.errors import InputError
+from ink.formats.quickdraw import RENAMED
 from ink.names import list_unknown, normalise, parse_list
 from ink.text import read_text
 
@@ -66,7 +67,9 @@ def resolve_vocabulary(
     if not names:
         raise InputError(f"{location}: lists no categories")
     if known is not None and (unknown := [name for name in names if name not in known]):
-        raise InputError(f"{location}: the model has no category {list_unknown(unknown, known)}")
+        renamed = [(old, new) for old, new in RENAMED.items() if old in unknown and new in known]
+        hint = "".join(f'. For Quick Draw\'s "{old}", write "{new}"' for old, new in renamed)
+        raise InputError(f"{location}: the model has no category {list_unknown(unknown, known)}{hint}")
     return names
 
 

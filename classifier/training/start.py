@@ -10,7 +10,7 @@ import torch
 from classifier.network import ARCHITECTURES, Network
 from classifier.weights import ModelCard, Weights, read_safetensors
 from ink.errors import InputError
-from ink.names import normalise
+from ink.formats.quickdraw import rename_categories
 
 
 def read_start(path: Path, architecture: str) -> Weights:
@@ -29,7 +29,7 @@ def read_start(path: Path, architecture: str) -> Weights:
             for (name, tensor), other in zip(ours.items(), theirs, strict=True)
             if tensor.is_floating_point()
         }
-        categories = tuple(map(normalise, msgspec.json.decode(metadata.get("categories", "[]"), type=list[str])))
+        categories = tuple(rename_categories(msgspec.json.decode(metadata.get("categories", "[]"), type=list[str])))
         shapes = {name: tuple(ours[name].shape) for name in renamed if name.startswith("body.")}
         fits = all(renamed[name].shape == shape for name, shape in shapes.items())
     except (KeyError, msgspec.DecodeError):

@@ -52,6 +52,14 @@ def test_labels_outside_the_kept_categories_are_counted(scenes):
     assert (examples.labels, examples.left_out) == ({"tree", "cloud"}, {"sheriff badge": 1})
 
 
+def test_quick_draws_yoga_trains_person_and_a_scenes_yoga_trains_yoga(tmp_path):
+    ink = [[[0, 9], [0, 9]]]
+    (tmp_path / "yoga.ndjson").write_text(json.dumps({"word": "yoga", "drawing": ink}))
+    (tmp_path / "gym.json").write_text(json.dumps({"participant": "1", "label": "yoga", "strokes": ink}))
+    examples = read_examples([tmp_path / "yoga.ndjson", tmp_path / "gym.json"])
+    assert [example.label for example in (*examples.lone, *examples.in_scenes)] == ["person", "yoga"]
+
+
 def test_a_batch_has_its_share_of_scene_objects(quickdraw, scenes):
     examples = read_examples([quickdraw, scenes])
     categories = sorted(examples.labels)
@@ -132,6 +140,9 @@ def test_torchvision_weights_can_be_the_start(tmp_path):
     torch.testing.assert_close(list(ours.state_dict().values()), list(whole.state_dict().values()))
     with pytest.raises(InputError, match="torchvision's googlenet"):
         read_start(path, "googlenet")
+
+    safetensors.torch.save_file(whole.state_dict(), path, {"categories": '["yoga", "Person"]'})
+    assert read_start(path, "efficientnet_b0").card.categories == ("yoga", "person")
 
 
 @pytest.mark.parametrize(

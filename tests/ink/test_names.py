@@ -10,8 +10,12 @@ def test_case_underscores_and_blanks_do_not_matter(typed):
     assert normalise(typed) == "baseball bat"
 
 
-def test_quick_draws_odd_names_have_one_spelling():
-    assert [normalise(name) for name in ("Yoga", "teddy_bear", "T Shirt")] == ["person", "teddy-bear", "t-shirt"]
+def test_hyphenated_names_have_one_spelling():
+    assert [normalise(name) for name in ("teddy_bear", "T Shirt")] == ["teddy-bear", "t-shirt"]
+
+
+def test_yoga_and_person_are_two_categories():
+    assert parse_list("yoga, person, tree") == ["yoga", "person", "tree"]
 
 
 def test_accents_are_the_same_however_they_were_composed():
@@ -72,3 +76,10 @@ def test_the_papers_vocabulary_needs_a_model_that_knows_some_of_it():
     assert resolve_vocabulary("paper", ["cat", "molecule"]) == list(PAPER)
     with pytest.raises(InputError, match=r'no category "airplane".* and 64 more'):
         resolve_vocabulary("paper", ["molecule"])
+
+
+def test_yoga_in_a_vocabulary_file_needs_a_model_that_has_it(tmp_path):
+    (path := tmp_path / "words.txt").write_text("Yoga\ntree")
+    assert resolve_vocabulary(path, [*PAPER, "yoga"], allow_files=True) == ["yoga", "tree"]
+    with pytest.raises(InputError, match=r'no category "yoga".*For Quick Draw.s "yoga", write "person"$'):
+        resolve_vocabulary(path, PAPER, allow_files=True)

@@ -8,8 +8,10 @@ from ink import limits
 from ink.errors import InputError
 from ink.formats.quickdraw import quickdraw_lines
 from ink.formats.scene_json import scene_to_line
+from ink.formats.svg import scene_to_svg
 from ink.reading import read_scenes
-from tests.ink.samples import CLEAN, KITCHEN, LINES, STREET, read, zipped
+from ink.scene import Scene, SceneObject
+from tests.ink.samples import CLEAN, KITCHEN, LINES, STREET, export, read, strokes, zipped
 
 LINE = [[0, 1], [0, 1]]
 
@@ -61,13 +63,23 @@ def test_a_scene_is_read_field_by_field():
 
 def test_quick_draw_lines_are_scenes_of_one_object():
     lines = [
-        {"word": "yoga", "key_id": "52", "recognized": True, "drawing": [LINE]},
+        {"word": "Yoga", "key_id": "52", "recognized": True, "drawing": [LINE]},
         {"word": "cat", "drawing": [LINE]},
     ]
     assert read("\n".join(map(json.dumps, lines)), "pets.ndjson.gz") == [
         {"scene_id": "52", "objects": [{"label": "person", "strokes": [LINE]}]},
         {"scene_id": "pets-2", "objects": [{"label": "cat", "strokes": [LINE]}]},
     ]
+
+
+@pytest.mark.parametrize(
+    "write",
+    [scene_to_line, scene_to_svg, lambda scene: zipped(export([scene])), lambda scene: "".join(quickdraw_lines(scene))],
+    ids=["json", "svg", "tables", "quick draw"],
+)
+def test_our_own_yoga_stays_yoga_in_every_format(write):
+    scene = Scene("gym", tuple(SceneObject(strokes([(0, 0), (5, 5)]), label) for label in ("yoga", "person")))
+    assert [drawn["label"] for found in read(write(scene)) for drawn in found["objects"]] == ["yoga", "person"]
 
 
 def test_written_quick_draw_lines_count_time_from_each_objects_start():

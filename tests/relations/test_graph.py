@@ -154,3 +154,9 @@ def test_the_shipped_graph_knows_where_a_keyboard_goes():
     graph = Graph.load()
     assert {"mouse", "computer"} <= {neighbour.category for neighbour in graph.neighbours("keyboard")[:5]}
     assert "below" in neighbours(graph, "computer")["keyboard"].attributes
+
+
+def test_yoga_in_a_photo_or_a_table_is_not_a_person(tmp_path):
+    (tmp_path / "places.csv").write_text("place,usually,often,sometimes\na gym,person,yoga,\n")
+    assert read_places([tmp_path / "places.csv"])["a gym"] == {"person": 0.5, "yoga": 0.22}
+    assert PhotoNames().category("Yoga", {"person"}) == "yoga"

@@ -61,6 +61,13 @@ def post(client, data=LINE, query=""):
     return client.post(f"/api/classify?{query}", data, "application/json")
 
 
+def test_a_vocabulary_is_never_read_from_a_file(lab, tmp_path):
+    (tmp_path / "words").write_text("house")
+    response = post(lab.owner, query=f"vocabulary={tmp_path / 'words'}")
+    assert response.status_code == 400
+    assert response.json()["detail"].startswith("vocabulary: the model has no category")
+
+
 def test_researchers_are_told_that_there_is_no_worker_and_others_are_not_let_in(lab):
     callers = (lab.owner, lab.other, lab.participant, lab.stranger)
     assert [post(caller).status_code for caller in callers] == [503, 503, 401, 401]
@@ -77,7 +84,7 @@ def test_researchers_are_told_that_there_is_no_worker_and_others_are_not_let_in(
     ],
     ids=range(5),
 )
-def test_bad_input_gets_its_place_and_cause(lab, data, query, detail):
+def test_bad_input_gets_its_location_and_cause(lab, data, query, detail):
     response = post(lab.owner, data, query)
     assert response.status_code == 400
     assert response.json()["detail"].startswith(detail)
