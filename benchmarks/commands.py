@@ -22,7 +22,7 @@ from tests.stack import Stack
 
 
 def write_file(path: Path, scenes: list[Scene], objects: int) -> int:
-    """At least this many objects, each copy shifted so that the network has to look at it."""
+    """At least this many objects, each copy shifted so that the model's cache does not help."""
     written = 0
     with path.open("w") as file:
         for number, scene in zip(count(), cycle(scenes)):

@@ -32,9 +32,8 @@ FOLDS = 5
 GAMMAS, COSTS = (0.5, 1.0, 2.0), (1.0, 3.0, 10.0)
 
 _GRID_POSITIONS = (np.arange(GRID) + 0.5) * SIZE / GRID
-_KEYPOINTS = [
-    cv2.KeyPoint(x, y, PATCH / 6, 0) for y in _GRID_POSITIONS for x in _GRID_POSITIONS
-]  # SIFT's patch is six sizes across
+# SIFT's patch is six keypoint sizes across.
+_KEYPOINTS = [cv2.KeyPoint(x, y, PATCH / 6, 0) for y in _GRID_POSITIONS for x in _GRID_POSITIONS]
 
 
 def sift_descriptors(drawing: Drawing) -> NDArray[np.uint8]:

@@ -82,9 +82,8 @@ class ContextScorer:
         level = np.full_like(terms, np.log(np.exp(terms[FREQUENCY]).mean()))
         found = [effect("frequency", FREQUENCY, level)._replace(own=float((terms - level)[FREQUENCY, column]))]
         if softmax(self.weights[EXPECTED] @ terms[EXPECTED])[column] < P_UNRELATED / len(scores):
-            found = [
-                effect("unexpected", EXPECTED, np.zeros_like(terms))
-            ]  # the prior is at its floor, so no single term matters
+            # The prior is at its floor, so no single term matters.
+            found = [effect("unexpected", EXPECTED, np.zeros_like(terms))]
         own = nearby.take(slice(row, row + 1))
         for slot, other in enumerate(own.objects[0].tolist()):
             reduced, kept = terms[None].copy(), np.arange(own.objects.shape[1]) != slot
@@ -120,9 +119,8 @@ class ContextScorer:
         several = len(arrays.targets) > 1
         for _ in range(ROUNDS if several else 1):
             if several:
-                _update_beliefs(
-                    beliefs, arrays, softmax(combine(terms, self.weights)) * arrays.has_ink[arrays.targets, None]
-                )
+                guessed = softmax(combine(terms, self.weights)) * arrays.has_ink[arrays.targets, None]
+                _update_beliefs(beliefs, arrays, guessed)
             for start in range(0, len(terms), TARGET_BATCH):
                 rows = slice(start, start + TARGET_BATCH)
                 self._add_neighbours(terms[rows], nearby.take(rows), beliefs, arrays, arrays.targets[rows])

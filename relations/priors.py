@@ -62,9 +62,8 @@ class Priors:
             self.photo_frequency += present[: self.count] / counts.pictures * (source != SKETCHES)
         self.table[:, TOGETHER] = np.log((seen + PAIR_SMOOTHING) / (expected + PAIR_SMOOTHING))
         overall_shapes = _shares(shape_counts.sum(0, keepdims=True) + 1)
-        self.shape = _bounded_log(
-            _shares(shape_counts[: self.count] + CELL_SMOOTHING * overall_shapes) / overall_shapes, 0.05
-        ).T
+        shapes = _shares(shape_counts[: self.count] + CELL_SMOOTHING * overall_shapes)
+        self.shape = _bounded_log(shapes / overall_shapes, 0.05).T
         self.shape[SQUARE] = 0  # a tap on the canvas gives a square box, so a square says nothing
 
         # A pair that was seldom seen backs off to how each of the two lies against everything else.

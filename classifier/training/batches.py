@@ -46,9 +46,7 @@ class Batches:
             Pool(in_scenes, counts**SCENE_POWER, (jitter, jitter_as_in_scene)),
         ]
         shares = np.array([1 - recipe.staged_share - recipe.scene_share, recipe.staged_share, recipe.scene_share])
-        shares = (shares + 1e-9) * [
-            pool.weights.any() for pool in self.pools
-        ]  # the other pools fill in for an empty one
+        shares = (shares + 1e-9) * [pool.weights.any() for pool in self.pools]  # an empty pool gets no share
         self.sizes = np.diff(np.round(shares.cumsum() / shares.sum() * recipe.batch), prepend=0).astype(int)
 
     def __len__(self) -> int:

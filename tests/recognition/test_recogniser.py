@@ -32,7 +32,7 @@ def firsts(rankings):
     return [ranking and ranking.guesses[0].label for ranking in rankings]
 
 
-def chances(*objects):
+def probabilities_of_last(*objects):
     """The default method's probabilities for the last object. Each is a box, what the network says, and a label."""
     logits = [np.log([says.get(name, 0.1 / 345) for name in MODEL.categories]) for _, says, _ in objects]
     boxes, labels = np.array([o[0] for o in objects], float), [o[2] for o in objects]
@@ -78,42 +78,42 @@ def test_an_unknown_method_lists_the_known_ones():
 
 def test_the_same_shape_is_a_keyboard_on_a_desk_and_a_fence_by_a_house():
     unsure = UNDER_THE_SCREEN, {"keyboard": 0.4, "fence": 0.4}, None
-    indoors = chances(*(known(drawn.label, drawn.box) for drawn in DESK), unsure)
-    outdoors = chances(known("house", (0, 0, 220, 320)), known("tree", (500, 20, 650, 320)), unsure)
+    indoors = probabilities_of_last(*(known(drawn.label, drawn.box) for drawn in DESK), unsure)
+    outdoors = probabilities_of_last(known("house", (0, 0, 220, 320)), known("tree", (500, 20, 650, 320)), unsure)
     assert indoors["keyboard"] > 0.8
     assert outdoors["fence"] > 0.8
 
 
 def test_the_same_puff_is_a_cloud_above_a_house_and_a_bush_beside_it():
     home, says = known("house", (0, 300, 300, 600)), {"cloud": 0.4, "bush": 0.4}
-    above, beside = (chances(home, ((350, top, 470, top + 80), says, None)) for top in (0, 520))
+    above, beside = (probabilities_of_last(home, ((350, top, 470, top + 80), says, None)) for top in (0, 520))
     assert above["cloud"] > above["bush"]
     assert beside["bush"] > beside["cloud"]
 
 
 def test_a_corrected_label_carries_over_to_a_look_alike():
     says = {"triangle": 0.8, "tent": 0.02}
-    found = chances(((0, 0, 100, 100), says, "tent"), ((150, 0, 250, 100), says, None))
+    found = probabilities_of_last(((0, 0, 100, 100), says, "tent"), ((150, 0, 250, 100), says, None))
     assert max(found, key=found.get) == "tent"
 
 
 @pytest.mark.parametrize("rare", ["octopus", "trombone", "the mona lisa"])
 def test_a_clearly_drawn_rare_category_survives_a_scene_that_it_does_not_belong_in(rare):
     desk = [known(drawn.label, drawn.box) for drawn in DESK]
-    assert chances(*desk, (UNDER_THE_SCREEN, {rare: 0.9}, None))[rare] > 0.5
+    assert probabilities_of_last(*desk, (UNDER_THE_SCREEN, {rare: 0.9}, None))[rare] > 0.5
 
 
 @pytest.mark.parametrize("wrong", ["whale", "toilet", "never heard of"])
 def test_one_wrongly_labelled_neighbour_does_not_undo_the_others(wrong):
     desk = [known(drawn.label, drawn.box) for drawn in DESK]
     odd = (500, 280, 540, 320), {"mouse": 0.9}, wrong
-    found = chances(*desk, odd, (UNDER_THE_SCREEN, {"keyboard": 0.4, "fence": 0.4}, None))
+    found = probabilities_of_last(*desk, odd, (UNDER_THE_SCREEN, {"keyboard": 0.4, "fence": 0.4}, None))
     assert max(found, key=found.get) == "keyboard"
 
 
 def test_unlabelled_objects_revise_one_another():
     unsure = UNDER_THE_SCREEN, {"keyboard": 0.3, "fence": 0.5}, None
-    found = chances(*((drawn.box, {drawn.label: 0.8}, None) for drawn in DESK), unsure)
+    found = probabilities_of_last(*((drawn.box, {drawn.label: 0.8}, None) for drawn in DESK), unsure)
     assert found["keyboard"] > found["fence"]
 
 
