@@ -14,15 +14,15 @@ from pathlib import Path
 
 from benchmarks.baseline import median_ms
 from benchmarks.pages import shifted
+from ink.formats.scene_json import scene_to_line
 from ink.reading import read_scenes
 from ink.scene import Scene
-from ink.writing import scene_to_line
 from sketchweb.launcher.services import SKETCHWEB
 from tests.stack import Stack
 
 
 def write_file(path: Path, scenes: list[Scene], objects: int) -> int:
-    """At least this many objects, each copy shifted so that the network has to look at it."""
+    """At least this many objects, each copy shifted so that the model's cache does not help."""
     written = 0
     with path.open("w") as file:
         for number, scene in zip(count(), cycle(scenes)):

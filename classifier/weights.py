@@ -16,12 +16,12 @@ from safetensors import SafetensorError
 from ink.errors import InputError
 
 FORMAT = 1
-SMOOTHING = 0.1  # of labels, in training and in refitting alike, which keeps all categories' logits on one scale
+LABEL_SMOOTHING = 0.1  # of labels, in training and in refitting alike, which keeps all categories' logits on one scale
 Tensors = dict[str, NDArray]
 
 
-class Card(msgspec.Struct, frozen=True, kw_only=True):
-    """What a model says about itself, as JSON under the metadata key `sketchweb`."""
+class ModelCard(msgspec.Struct, frozen=True, kw_only=True):
+    """A model's description, stored as JSON under the metadata key `sketchweb`."""
 
     format: int = FORMAT
     name: str
@@ -41,7 +41,7 @@ class _Version(msgspec.Struct):
 
 @dataclass(frozen=True)
 class Weights:
-    card: Card
+    card: ModelCard
     tensors: Tensors
 
     @classmethod
@@ -51,11 +51,11 @@ class Weights:
             text = metadata["sketchweb"]
             if msgspec.json.decode(text, type=_Version).format > FORMAT:
                 raise InputError(f"{source} was made by a later Sketchweb. Upgrade to open it.")
-            card = msgspec.json.decode(text, type=Card)
-            whole = "onnx" in tensors and len(tensors["head.weight"]) == len(card.categories)
+            card = msgspec.json.decode(text, type=ModelCard)
+            complete = "onnx" in tensors and len(tensors["head.weight"]) == len(card.categories)
         except (KeyError, msgspec.DecodeError):
-            whole = False
-        if not whole:
+            complete = False
+        if not complete:
             raise InputError(f"{source} is not a Sketchweb model. `sketchweb train` makes one.")
         return cls(card, tensors)
 
@@ -63,7 +63,7 @@ class Weights:
         tensors = {name: np.ascontiguousarray(tensor) for name, tensor in self.tensors.items()}
         return safetensors.numpy.save(tensors, {"sketchweb": msgspec.json.encode(self.card).decode()})
 
-    def part(self, prefix: str) -> Tensors:
+    def with_prefix(self, prefix: str) -> Tensors:
         """The tensors whose names start with `prefix`, named without it, in single precision."""
         return {
             name.removeprefix(prefix): tensor.astype(np.float32)
@@ -78,14 +78,14 @@ class Weights:
         return self.tensors["memory.codes"] * self.tensors["memory.scales"]
 
     def with_memory(self, features: NDArray[np.float32]) -> Self:
-        """Keeps a byte for each number."""
+        """A copy whose `memory.*` tensors hold these features, quantised to int8."""
         scales = np.maximum(np.abs(features).max(1, keepdims=True), 1e-12) / 127
         memory = {"memory.codes": np.round(features / scales).astype(np.int8), "memory.scales": scales}
         return type(self)(self.card, self.tensors | memory)
 
 
 def read_safetensors(data: bytes, source: str) -> tuple[Tensors, dict[str, str]]:
-    """Tensors and metadata. The library offers the metadata of files only, and models also come from the database."""
+    """Tensors and metadata. The library reads metadata only from a path, and models also come as bytes."""
     try:
         tensors = safetensors.numpy.load(data)
     except (SafetensorError, KeyError) as error:

@@ -13,19 +13,20 @@ import classifier.model
 import relations.graph
 from classifier.model import Model
 from ink.errors import InputError
+from ink.formats.json_file import scene_from_dict
+from ink.formats.scene_json import scene_to_dict
+from ink.formats.svg import scene_to_svg
 from ink.reading import read_scenes
-from ink.records import scene_from_dict
 from ink.scene import Scene
-from ink.vocabulary import known_only, read_vocabulary
-from ink.writing import scene_to_dict, scene_to_svg
+from ink.vocabulary import resolve_vocabulary
 from recognition.batch import rank_scenes
 from recognition.recogniser import Ranking, Recogniser
 from relations.graph import Graph
 
-DRAWN_AT_MOST = 12
+MAX_PICTURES = 12
 
-Record = Scene | Mapping[str, Any]
-Source = str | Path | Record | Iterable[Record]
+SceneLike = Scene | Mapping[str, Any]
+Source = str | Path | SceneLike | Iterable[SceneLike]
 
 
 @dataclass(frozen=True, repr=False)
@@ -80,9 +81,9 @@ class Results(list[Result]):
     def _repr_html_(self) -> str:
         figures = "".join(
             f"<figure>{result.to_svg()}<figcaption>{escape(result.scene.scene_id)}</figcaption></figure>"
-            for result in self[:DRAWN_AT_MOST]
+            for result in self[:MAX_PICTURES]
         )
-        return figures + f"<p>and {len(self) - DRAWN_AT_MOST:,} more</p>" * (len(self) > DRAWN_AT_MOST)
+        return figures + f"<p>and {len(self) - MAX_PICTURES:,} more</p>" * (len(self) > MAX_PICTURES)
 
 
 def read(source: Source) -> list[Scene]:
@@ -110,9 +111,7 @@ def classify(
     model_file = classifier.model.chosen_file(model).resolve()
     graph_file = Path(graph or relations.graph.SHIPPED).resolve()
     network = _load(Model, model_file, model_file.stat().st_mtime_ns)
-    names = read_vocabulary(vocabulary) if isinstance(vocabulary, str | Path) else vocabulary
-    if names is not None and vocabulary != "paper":
-        names = known_only(names, network.categories)
+    names = resolve_vocabulary(vocabulary, network.categories, allow_files=True)
     recogniser = Recogniser(network, _load(Graph, graph_file, graph_file.stat().st_mtime_ns), method, names)
     scenes = (scene.without_labels() if relabel else scene for scene in _scenes(source))
     return Results(Result(scene, rankings) for scene, rankings in rank_scenes(scenes, recogniser, top))

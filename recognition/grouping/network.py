@@ -13,7 +13,7 @@ def _mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
 
 
 class Round(nn.Module):
-    """Strokes gather from the strokes they relate to and from those drawn next to them; then pairs catch up."""
+    """Updates each stroke by attention and by a convolution over the drawing order, then updates each pair."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -36,7 +36,7 @@ class Round(nn.Module):
         return strokes, pairs + self.update((self.mix(pairs) + rows[:, :, None] + columns[:, None]).relu_())
 
 
-class Network(nn.Module):
+class GroupingNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.stroke = _mlp(STROKE_FEATURES, 2 * STROKE, STROKE)
@@ -51,16 +51,19 @@ class Network(nn.Module):
     def forward(self, strokes: Tensor, pairs: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Return `runs`, `same` and the strokes' final features.
 
-        `runs[i, j]` scores strokes i to j as all that was drawn of one object at a sitting: a way to cut the window
-        is as likely as the exponential of its runs' sum. `same[i, j]` is the log-odds that two strokes share an object.
+        `runs[i, j]` scores strokes i to j as one uninterrupted stretch of drawing on one object. A segmentation's
+        probability is proportional to the exponential of its runs' sum. `same[i, j]` is the log-odds that two strokes
+        share an object.
         """
         strokes, pairs = self.stroke(strokes), self.pair(pairs)  # (batch, n, STROKE), (batch, n, n, PAIR)
         for step in self.rounds:
             strokes, pairs = step(strokes, pairs)
         strokes = self.norm(strokes)
         first, last, inside = self.ends(strokes).float().chunk(3, -1)
-        places, totals = torch.ones_like(inside[:, :, :1]).cumsum(1), inside.cumsum(1)
-        mean = (totals[:, None] - (totals - inside)[:, :, None]) / ((places[:, None] - places[:, :, None]).abs() + 1)
+        positions, totals = torch.ones_like(inside[:, :, :1]).cumsum(1), inside.cumsum(1)
+        mean = (totals[:, None] - (totals - inside)[:, :, None]) / (
+            (positions[:, None] - positions[:, :, None]).abs() + 1
+        )
         span = self.span(torch.cat([pairs, pairs.transpose(1, 2)], -1))
         runs = self.whole((span + first[:, :, None] + last[:, None] + mean).relu_())[..., 0]
         same = self.same(pairs)[..., 0]

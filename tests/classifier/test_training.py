@@ -9,19 +9,18 @@ import torch
 import torchvision
 from django.core.management import CommandError, call_command
 
-from classifier.model import Model
+from classifier.model import SHIPPED, Model
 from classifier.network import Network
-from classifier.raster import outline, paint
+from classifier.raster import to_segments
 from classifier.runtimes import TorchRuntime
 from classifier.training.batches import Batches
 from classifier.training.data import read_examples
-from classifier.training.loop import Training
+from classifier.training.loop import Trainer
 from classifier.training.recipe import Recipe
 from classifier.training.start import network_from, read_start
-from classifier.training.tuning import streamlined
 from ink.errors import InputError
-from ink.writing import scene_to_dict
-from tests.classifier.files import hands, write_quickdraw
+from ink.formats.scene_json import scene_to_dict
+from tests.classifier.files import write_quickdraw
 from tests.shapes import house, scene, star, sun
 
 SMALL = Recipe(steps=3, batch=4)
@@ -53,6 +52,14 @@ def test_labels_outside_the_kept_categories_are_counted(scenes):
     assert (examples.labels, examples.left_out) == ({"tree", "cloud"}, {"sheriff badge": 1})
 
 
+def test_quick_draws_yoga_trains_person_and_a_scenes_yoga_trains_yoga(tmp_path):
+    ink = [[[0, 9], [0, 9]]]
+    (tmp_path / "yoga.ndjson").write_text(json.dumps({"word": "yoga", "drawing": ink}))
+    (tmp_path / "gym.json").write_text(json.dumps({"participant": "1", "label": "yoga", "strokes": ink}))
+    examples = read_examples([tmp_path / "yoga.ndjson", tmp_path / "gym.json"])
+    assert [example.label for example in (*examples.lone, *examples.in_scenes)] == ["person", "yoga"]
+
+
 def test_a_batch_has_its_share_of_scene_objects(quickdraw, scenes):
     examples = read_examples([quickdraw, scenes])
     categories = sorted(examples.labels)
@@ -81,7 +88,7 @@ def test_fine_tuning_gives_a_model_that_knows_a_new_category_and_its_scenes(quic
     model, shipped = Model.load(output), Model.load()
     assert (model.name, model.categories) == ("mine", (*shipped.categories, "sheriff badge"))
     assert model.learned_from > shipped.learned_from | {SCENE.fingerprint}
-    best = model.look([star(), house(), sun()]).argmax(1)
+    best = model.logits([star(), house(), sun()]).argmax(1)
     assert [model.categories[column] for column in best] == ["sheriff badge", "house", "sun"]
     assert not list(tmp_path.glob("*.checkpoint*"))
 
@@ -93,13 +100,13 @@ def test_googlenet_trains_from_nothing_and_serves_as_torch_computes_it(quickdraw
     )
     model = Model.load(output)
     assert (model.weights.card.size, model.categories) == (224, ("house", "sun"))
-    expected, _ = TorchRuntime(model.weights, "cpu")([outline(house())])
-    np.testing.assert_allclose(model.look([house()]), expected, rtol=1e-2, atol=1e-3)
+    expected, _ = TorchRuntime(model.weights, "cpu")([to_segments(house())])
+    np.testing.assert_allclose(model.logits([house()]), expected, rtol=1e-2, atol=1e-3)
 
 
 def test_a_resumed_run_ends_exactly_where_an_unbroken_one_does(quickdraw, tmp_path):
     examples, checkpoint = read_examples([quickdraw]), tmp_path / "checkpoint"
-    unbroken, broken, resumed = (Training(examples, SMALL, None, "test", "cpu") for _ in range(3))
+    unbroken, broken, resumed = (Trainer(examples, SMALL, None, "test", "cpu") for _ in range(3))
     losses = list(unbroken.steps())
     assert list(islice(broken.steps(), 1)) == losses[:1]
     broken.save(checkpoint)
@@ -107,22 +114,20 @@ def test_a_resumed_run_ends_exactly_where_an_unbroken_one_does(quickdraw, tmp_pa
     assert list(resumed.steps()) == losses[1:]
     torch.testing.assert_close(resumed.network.state_dict(), unbroken.network.state_dict(), rtol=0, atol=0)
 
-    other = Training(examples, replace(SMALL, seed=1), None, "test", "cpu")
+    other = Trainer(examples, replace(SMALL, seed=1), None, "test", "cpu")
     assert next(other.steps()) != losses[0]
     with pytest.raises(InputError, match="other settings: seed"):
         other.resume(checkpoint)
 
 
-def test_the_streamlined_network_has_the_same_outputs_and_gradients():
-    network = Network.from_weights(Model.load().weights).eval().place("cpu")
-    images = paint([outline(drawing) for drawing in hands("house", 2)], 128, torch)
-    results = []
-    for form in (network, streamlined(network)):
-        network.zero_grad()
-        logits = form(images)
-        logits[:, 0].sum().backward()
-        results.append((logits.detach(), network.body[0][0].weight.grad.clone()))
-    torch.testing.assert_close(*results, rtol=1e-2, atol=1e-3)
+def test_fine_tuning_on_a_cpu_changes_every_parameter_that_is_not_frozen(quickdraw):
+    start = read_start(SHIPPED, "efficientnet_b0")
+    trainer = Trainer(read_examples([quickdraw]), replace(SMALL, steps=1, freeze=7), start, "test", "cpu")
+    list(trainer.steps())
+    before, after = Network.from_weights(start).state_dict(), trainer.network.state_dict()
+    changed = {name for name in before if not torch.equal(before[name], after[name])}
+    learning = ("body.7.", "body.8.", "head.")
+    assert changed == {name for name, _ in trainer.network.named_parameters() if name.startswith(learning)}
 
 
 def test_torchvision_weights_can_be_the_start(tmp_path):
@@ -135,6 +140,9 @@ def test_torchvision_weights_can_be_the_start(tmp_path):
     torch.testing.assert_close(list(ours.state_dict().values()), list(whole.state_dict().values()))
     with pytest.raises(InputError, match="torchvision's googlenet"):
         read_start(path, "googlenet")
+
+    safetensors.torch.save_file(whole.state_dict(), path, {"categories": '["yoga", "Person"]'})
+    assert read_start(path, "efficientnet_b0").card.categories == ("yoga", "person")
 
 
 @pytest.mark.parametrize(

@@ -9,9 +9,9 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from ink.errors import InputError
+from ink.formats.scene_json import scene_to_line
 from ink.reading import read_scenes, read_upload
 from ink.scene import SceneObject
-from ink.writing import scene_to_line
 from scenes.live.worker import rank_labels
 from studies.design import protocols
 from studies.export.contents import Export

@@ -13,8 +13,8 @@ from frontend.studies.addresses import outside_address, qr_code
 from frontend.studies.common import READ, WRITE, cleaned, page_of, researcher, show, study_view
 from frontend.studies.participant.devices import set_up_token
 from frontend.studies.researcher.forms import ParagraphsField
+from ink.formats.tables import Column, Table
 from ink.limits import LINKS_AT_ONCE, NAME_LENGTH
-from ink.tables import Column, Table
 from studies.design.task_types import task_of
 from studies.export.recruitment import recruitment_csv, with_scene_counts
 from studies.models import Participant, Study

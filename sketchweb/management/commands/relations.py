@@ -65,11 +65,12 @@ class Command(base.Command):
         getattr(self, f"_{given['action']}")(given)
 
     def _build(self, given: Given) -> None:
-        from ink.vocabulary import read_vocabulary
+        from ink.vocabulary import resolve_vocabulary
         from relations.building import build
         from relations.graph import Graph
 
-        categories = read_vocabulary(given["vocabulary"] or "all") or options.model(given).categories
+        listed = resolve_vocabulary(given["vocabulary"] or "all", known=None, allow_files=True)
+        categories = listed or options.model(given).categories
         self._keep(build(_inputs(given), categories, _name(given), Graph.load()), given)
 
     def _fit(self, given: Given) -> None:
@@ -128,10 +129,10 @@ class Command(base.Command):
         self._keep(assets.load_graph(_stored(given["graph"]).digest), {})
 
     def _keep(self, graph: "Graph", given: Given) -> None:
-        from recognition.output import finished
+        from recognition.output import write_on_success
 
         if given.get("output"):
-            with finished(given["output"]) as file:
+            with write_on_success(given["output"]) as file:
                 file.write(graph.to_bytes())
             where = f"Wrote {given['output']}"
         else:

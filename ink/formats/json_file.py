@@ -1,4 +1,4 @@
-"""Finds the records in JSON text: one a line, a list of them, or spread over several lines."""
+"""Finds the records in JSON text (one a line, in a list, or over several lines) and passes each to its format."""
 
 import json
 import re
@@ -6,16 +6,25 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
+import msgspec
+
 from ink import limits
 from ink.errors import InputError
-from ink.records import scene_from_dict, scene_from_json
+from ink.formats import quickdraw, scene_json
 from ink.scene import Scene
 
+_decoder = msgspec.json.Decoder(quickdraw.QuickDrawRecord, strict=False)
 _BLANKS = re.compile(r"\s*")
+_CAUSES = {
+    r"Expected `float` [<>]= -?1|Number out of range": "not a finite number within the limits",
+    r"Expected `float`, got": "not a number",
+    r"Expected `float` >= 0": "not a finite number of 0 or more",
+    r"Expected `array` of (at \w+ )?length": "a stroke is [[x, ...], [y, ...]], with an optional third list of times",
+}
 
 
 def read_json(name: str, lines: Iterable[str]) -> Iterator[tuple[str, Scene]]:
-    """Each scene with its place. JSON Lines are streamed; other layouts are read whole."""
+    """Each scene with its location. JSON Lines are streamed; other layouts are read whole."""
     lines = iter(lines)
     streaming = False
     for number, line in enumerate(lines, 1):
@@ -26,13 +35,39 @@ def read_json(name: str, lines: Iterable[str]) -> Iterator[tuple[str, Scene]]:
             yield from _read_document(name, "".join(chain(["\n" * (number - 1), line], lines)))
             return
         streaming = True
-        place = f"{name}, line {number}"
+        location = f"{name}, line {number}"
         try:
             if len(line) > limits.POINTS_PER_SCENE and line.count(",") > 4 * limits.POINTS_PER_SCENE:
                 raise InputError(f"scene: more than the limit of {limits.POINTS_PER_SCENE:,} points")
-            yield place, scene_from_json(line.rstrip())
+            yield location, scene_from_json(line.rstrip())
         except (ValueError, RecursionError) as error:
-            raise _located(place, error) from None
+            raise _located(location, error) from None
+
+
+def scene_from_json(text: str) -> Scene:
+    """Raises `json.JSONDecodeError` for what is not JSON. A record with no id gives a scene with an empty one."""
+    try:
+        return _scene(_decoder.decode(text))
+    except msgspec.DecodeError:
+        # Parse it again with the standard library, which accepts NaN, so that the error can name the field.
+        return scene_from_dict(json.loads(text))
+
+
+def scene_from_dict(data: Any) -> Scene:
+    try:
+        return _scene(msgspec.convert(data, quickdraw.QuickDrawRecord, strict=False))
+    except msgspec.ValidationError as error:
+        cause, _, field = str(error).partition(" - at `$")
+        cause = next((plain for pattern, plain in _CAUSES.items() if re.match(pattern, cause)), cause)
+        raise InputError(f"{field.strip('.`') or 'scene'}: {cause}") from None
+    except UnicodeError:
+        raise InputError("scene: holds text that is not valid Unicode") from None
+
+
+def _scene(record: quickdraw.QuickDrawRecord) -> Scene:
+    if record.objects is None and record.drawing is not None:
+        return quickdraw.scene_from_record(record)
+    return scene_json.scene_from_record(record)
 
 
 def _opens_document(name: str, line: str) -> bool:
@@ -47,11 +82,11 @@ def _read_document(name: str, text: str) -> Iterator[tuple[str, Scene]]:
         for start, value in _values(text.rstrip()):
             line, counted = line + text.count("\n", counted, start), start
             column = f", column {start + 1}" if line == 1 and text.startswith("[") else ""
-            place = f"{name}, line {line}{column}"
+            location = f"{name}, line {line}{column}"
             try:
-                yield place, scene_from_dict(value)
+                yield location, scene_from_dict(value)
             except InputError as error:
-                raise _located(place, error) from None
+                raise _located(location, error) from None
     except InputError:
         raise
     except (ValueError, RecursionError) as error:
@@ -82,11 +117,11 @@ def _values(text: str) -> Iterator[tuple[int, Any]]:
         position = skip(end)
 
 
-def _located(place: str, error: Exception) -> InputError:
+def _located(location: str, error: Exception) -> InputError:
     if isinstance(error, InputError):
-        return InputError(f"{place}, {error}")
+        return InputError(f"{location}, {error}")
     if not isinstance(error, json.JSONDecodeError):
-        return InputError(f"{place}: JSON that is nested too deeply, or has a number with too many digits")
+        return InputError(f"{location}: JSON that is nested too deeply, or has a number with too many digits")
     if error.msg.startswith("Unterminated") or re.fullmatch(r"[\w.+-]*", error.doc[error.pos :]):
-        return InputError(f"{place}, column {error.colno}: the JSON is cut off")
-    return InputError(f"{place}, column {error.colno}: not valid JSON ({error.msg})")
+        return InputError(f"{location}, column {error.colno}: the JSON is cut off")
+    return InputError(f"{location}, column {error.colno}: not valid JSON ({error.msg})")
