@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 import platformdirs
@@ -9,6 +10,7 @@ from filelock import FileLock
 
 from ink.errors import InputError
 
+CHANNEL = "conda-forge"
 SERVERS = ("postgresql 18.*", "valkey-server")  # a data folder opens only under the major version that made it
 
 
@@ -23,7 +25,9 @@ def install(packages: tuple[str, ...], prefix: Path) -> Path:
         if not (prefix / "installed").exists():
             print(f"Installing {' and '.join(packages)} from conda-forge into {prefix}", file=sys.stderr)
             try:
-                asyncio.run(_install(packages, prefix))
+                # The caller's thread may be running a loop. Unlike an executor, this pool does not hold up Ctrl-C.
+                with ThreadPool(1) as thread:
+                    thread.apply(asyncio.run, [_install(packages, prefix)])
             except Exception as error:  # rattler's errors share no base class
                 raise InputError(f"Could not install from conda-forge: {error}") from error
             (prefix / "installed").touch()
@@ -33,7 +37,7 @@ def install(packages: tuple[str, ...], prefix: Path) -> Path:
 async def _install(packages: tuple[str, ...], prefix: Path) -> None:
     import rattler
 
-    records = await rattler.solve(["conda-forge"], packages, virtual_packages=rattler.VirtualPackage.detect())
+    records = await rattler.solve([CHANNEL], packages, virtual_packages=rattler.VirtualPackage.detect())
     await rattler.install(records, target_prefix=prefix, show_progress=False)
 
 
