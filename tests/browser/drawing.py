@@ -57,8 +57,8 @@ def label(page, name):
 def manual(page):
     """Switch automatic grouping off, where the scene allows it at all."""
     ready(page)
-    if page.locator("#automatic").is_checked():
-        page.locator("#automatic").uncheck()
+    if page.locator("#auto-grouping").is_checked():
+        page.locator("#auto-grouping").uncheck()
 
 
 def draw_labelled(page, *names, size=140):

@@ -197,7 +197,7 @@ def test_the_page_says_why_a_label_fits_and_what_belongs_in_a_place(page, scene)
     expect(page.get_by_role("list", name="Suggestions").get_by_role("listitem")).to_have_count(5)
     expect(names(page)).to_have_count(2)
     draw(page, "cup", 400, 300, 70)
-    expect(page.locator("#place")).to_be_hidden()
+    expect(page.locator("#suggestion-box")).to_be_hidden()
     expect(names(page)).to_have_count(3)
 
 

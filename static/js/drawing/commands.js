@@ -5,7 +5,7 @@ import { contains } from "./geometry.js";
 import { guessesOf } from "./panel.js";
 import { idsOf } from "./scene.js";
 
-/** @import { Thing, Tool } from "./types" */
+/** @import { SceneObject, Tool } from "./types" */
 /** @import { Editor } from "./editor.js" */
 /**
  * @typedef {object} Command
@@ -24,35 +24,35 @@ const NUDGE = 8;
  * @returns {Record<string, Command>}
  */
 export function commandsFor(editor, page) {
-  const { scene, view, rules } = editor;
+  const { scene, viewport, rules } = editor;
   const editable = () => !editor.locked;
-  const oneOfMany = () => editable() && editor.active && !rules.prompt;
-  const active = () => /** @type {Thing} */ (editor.active);
-  const previous = () => scene.things[scene.things.indexOf(active()) - 1];
+  const canEditObject = () => editable() && editor.active && !rules.prompt;
+  const active = () => /** @type {SceneObject} */ (editor.active);
+  const previous = () => scene.objects[scene.objects.indexOf(active()) - 1];
 
   /** @type {(tool: Tool, key: string, allowed?: boolean) => Command} */
   const tool = (name, key, allowed = true) => ({
     keys: [key],
-    run: () => editor.use(name),
+    run: () => editor.setTool(name),
     when: () => editable() && allowed,
     pressed: () => editor.tool === name,
   });
   /** @type {(key: string, dx: number, dy: number) => Command} */
   const nudge = (key, dx, dy) => ({
     keys: [key],
-    run: () => editor.move(active(), (dx * NUDGE) / view.scale, (dy * NUDGE) / view.scale),
+    run: () => editor.move(active(), (dx * NUDGE) / viewport.scale, (dy * NUDGE) / viewport.scale),
     when: () => editable() && editor.active && document.activeElement?.closest("#stage, #objects"),
   });
   /** @type {(key: string, by: number) => Command} */
   const step = (key, by) => ({
     keys: [key],
     run() {
-      const from = editor.active ? scene.things.indexOf(editor.active) : Math.min(0, -by);
-      editor.select(scene.things.at((from + by) % scene.things.length));
+      const from = editor.active ? scene.objects.indexOf(editor.active) : Math.min(0, -by);
+      editor.select(scene.objects.at((from + by) % scene.objects.length));
       page.focus();
-      if (editor.inkBox && !contains(view.box, active().box)) view.fit(editor.inkBox);
+      if (editor.inkBox && !contains(viewport.box, active().box)) viewport.fit(editor.inkBox);
     },
-    when: () => scene.things.length,
+    when: () => scene.objects.length,
   });
   /** @type {(index: number) => [string, Command]} */
   const pick = (index) => [
@@ -60,7 +60,7 @@ export function commandsFor(editor, page) {
     {
       keys: [String(index + 1)],
       run: () => editor.label(guessesOf(editor)[index].label, "key"),
-      when: () => oneOfMany() && guessesOf(editor)[index],
+      when: () => canEditObject() && guessesOf(editor)[index],
     },
   ];
 
@@ -70,32 +70,32 @@ export function commandsFor(editor, page) {
     select: tool("select", "v"),
     lasso: tool("lasso", "g", !rules.prompt),
     suggest: tool("suggest", "b", rules.live_labels && !rules.prompt),
-    undo: { keys: ["mod+z"], run: () => editor.travel("past"), when: () => editable() && editor.past.length },
+    undo: { keys: ["mod+z"], run: () => editor.undo(), when: () => editable() && editor.undoStack.length },
     redo: {
       keys: ["mod+shift+z", "mod+y"],
-      run: () => editor.travel("future"),
-      when: () => editable() && editor.future.length,
+      run: () => editor.redo(),
+      when: () => editable() && editor.redoStack.length,
     },
     ...Object.fromEntries([0, 1, 2, 3, 4].map(pick)),
-    search: { keys: ["/", "l"], run: page.search, when: oneOfMany },
+    search: { keys: ["/", "l"], run: page.search, when: canEditObject },
     why: { keys: ["w"], run: page.why },
-    unlabel: { keys: ["u"], run: () => editor.label(null, "undo"), when: () => oneOfMany() && active().label !== null },
-    next: { keys: ["enter", "n"], run: () => editor.next(), when: oneOfMany },
+    unlabel: { keys: ["u"], run: () => editor.label(null, "undo"), when: () => canEditObject() && active().label !== null },
+    next: { keys: ["enter", "n"], run: () => editor.next(), when: canEditObject },
     extend: {
       keys: ["a"],
       run: () => editor.extend(),
-      when: oneOfMany,
+      when: canEditObject,
       pressed: () => editor.target !== null && editor.target === editor.active?.key,
     },
     split: {
       keys: ["s"],
       run: () => editor.regroup(active().strokes.slice(-1)),
-      when: () => oneOfMany() && active().strokes.length > 1,
+      when: () => canEditObject() && active().strokes.length > 1,
     },
     merge: {
       keys: ["m"],
       run: () => editor.regroup([...previous().strokes, ...active().strokes]),
-      when: () => oneOfMany() && previous(),
+      when: () => canEditObject() && previous(),
     },
     delete: {
       keys: ["delete", "backspace"],
@@ -112,25 +112,25 @@ export function commandsFor(editor, page) {
       keys: ["escape"],
       run() {
         editor.select();
-        editor.use("pen");
+        editor.setTool("pen");
       },
     },
-    "zoom-in": { keys: ["+", "="], run: () => view.zoom(1.25) },
-    "zoom-out": { keys: ["-"], run: () => view.zoom(0.8) },
-    fit: { keys: ["0", "f"], run: () => (editor.inkBox ? view.fit(editor.inkBox) : editor.openView()) },
+    "zoom-in": { keys: ["+", "="], run: () => viewport.zoom(1.25) },
+    "zoom-out": { keys: ["-"], run: () => viewport.zoom(0.8) },
+    fit: { keys: ["0", "f"], run: () => (editor.inkBox ? viewport.fit(editor.inkBox) : editor.resetViewport()) },
     help: { keys: ["?"], run: () => find("help", HTMLDialogElement).showModal() },
   };
 }
 
 /** @param {KeyboardEvent} event */
-function chord({ key, code, ctrlKey, metaKey, shiftKey, altKey }) {
+function shortcutOf({ key, code, ctrlKey, metaKey, shiftKey, altKey }) {
   // Where the keyboard types another script, a letter is known by its place.
   const name = (/^[^ -~]$/.test(key) ? code.replace(/^(Key|Digit)/, "") : key).toLowerCase();
   return (ctrlKey || metaKey) && !altKey ? `mod+${shiftKey ? "shift+" : ""}${name}` : name;
 }
 
 /** Whether a key press belongs to the control that has the focus. @param {KeyboardEvent} event */
-function spokenFor({ target, key }) {
+function isForFocusedControl({ target, key }) {
   const focused = /** @type {Element} */ (target);
   if (
     document.querySelector(":is(dialog[open], :popover-open)") ||
@@ -146,18 +146,18 @@ function spokenFor({ target, key }) {
  * @param {{before(): void, after(): void}} hooks
  * @returns {() => void} brings the buttons up to date
  */
-export function bind(commands, { before, after }) {
+export function bindCommands(commands, { before, after }) {
   /** @param {Command} command */
-  const possible = (command) => Boolean(command.when?.() ?? !command.when);
+  const enabled = (command) => Boolean(command.when?.() ?? !command.when);
   /** @param {Command} command */
   const run = (command) => {
     before();
-    if (possible(command)) command.run();
+    if (enabled(command)) command.run();
     after();
   };
   addEventListener("keydown", (event) => {
-    const command = Object.values(commands).find(({ keys }) => keys.includes(chord(event)));
-    if (!command || spokenFor(event) || !possible(command)) return;
+    const command = Object.values(commands).find(({ keys }) => keys.includes(shortcutOf(event)));
+    if (!command || isForFocusedControl(event) || !enabled(command)) return;
     event.preventDefault();
     run(command);
   });
@@ -167,7 +167,7 @@ export function bind(commands, { before, after }) {
   return () => {
     for (const button of buttons) {
       const command = commandOf(button);
-      patch(button, { disabled: !possible(command), ariaPressed: command.pressed ? String(command.pressed()) : null });
+      patch(button, { disabled: !enabled(command), ariaPressed: command.pressed ? String(command.pressed()) : null });
     }
   };
 }

@@ -18,7 +18,7 @@ export function find(id, kind) {
  * @param {Partial<HTMLElementTagNameMap[K]>} properties
  * @param {...(Node | string)} children
  */
-export function make(tag, properties = {}, ...children) {
+export function createElement(tag, properties = {}, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
   element.append(...children);
   return element;
@@ -29,7 +29,7 @@ export function make(tag, properties = {}, ...children) {
  * @param {Element} element
  * @param {string} text
  */
-export function write(element, text) {
+export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
@@ -44,7 +44,7 @@ export function write(element, text) {
  * @param {(child: E, item: T, index: number) => void} update
  * @param {(item: T, index: number) => string} keyOf
  */
-export function fill(parent, items, create, update, keyOf = (_, index) => String(index)) {
+export function renderList(parent, items, create, update, keyOf = (_, index) => String(index)) {
   const keys = items.map(keyOf);
   const old = new Map(/** @type {E[]} */ ([...parent.children]).map((child) => [child.dataset.key ?? "", child]));
   for (const [key, child] of old) if (!keys.includes(key)) child.remove();
@@ -78,6 +78,6 @@ export function percent(probability) {
  * @param {number} number
  * @param {string} noun
  */
-export function count(number, noun) {
+export function pluralise(number, noun) {
   return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 }

@@ -1,21 +1,21 @@
 /** What can be done to a scene, within its rules. It knows nothing of the page, which listens for `change`. */
 
-import { count } from "./dom.js";
-import { around, clamp, contains } from "./geometry.js";
-import { Link } from "./sync.js";
-import { noteManual, wasManual } from "./outbox.js";
+import { pluralise } from "./dom.js";
+import { unionBox, clamp, contains } from "./geometry.js";
+import { Sync } from "./sync.js";
+import { setManualGrouping, isManualGrouping } from "./outbox.js";
 import { idsOf, Scene } from "./scene.js";
-import { View } from "./viewport.js";
+import { Viewport } from "./viewport.js";
 
-/** @import { Box, Change, Guess, Limits, Line, Snapshot, Stroke, Thing, Tool } from "./types" */
+/** @import { Box, Change, Guess, Limits, RawStroke, Snapshot, Stroke, SceneObject, Tool } from "./types" */
 
 export class Editor extends EventTarget {
   scene = new Scene();
-  view = new View();
+  viewport = new Viewport();
   /** @type {Tool} */
   tool = "pen";
   /** Whether new strokes are left loose, for the server to group. */
-  automatic;
+  autoGrouping;
   /** Set once a pen is seen: a touch is then taken for a resting palm. */
   penOnly = false;
   /** The object that new strokes join. @type {string | null} */
@@ -23,14 +23,14 @@ export class Editor extends EventTarget {
   /** A stroke of the object that the panel and the keys act on. @type {string | null} */
   selected = null;
   /** Strokes that a gesture is erasing or carrying. @type {Set<string>} */
-  lifted = new Set();
+  hiddenStrokes = new Set();
   /** The place asked about; its ranking is undefined until the answer comes, and null if none does. @type {{box: Box, ranking?: Guess[] | null} | null} */
-  place = null;
+  suggestion = null;
   /** @type {Change[][]} */
-  past = [];
+  undoStack = [];
   /** @type {Change[][]} */
-  future = [];
-  #named = 0;
+  redoStack = [];
+  #idCount = 0;
 
   /**
    * @param {Snapshot} snapshot
@@ -41,24 +41,24 @@ export class Editor extends EventTarget {
     this.id = snapshot.id;
     this.rules = snapshot.rules;
     this.limits = limits;
-    this.sheetWidth = snapshot.width;
-    this.automatic = this.rules.grouping && !this.rules.prompt && !wasManual(snapshot.id);
-    this.link = new Link(snapshot.id, limits.editsInFlight, {
+    this.sceneWidth = snapshot.width;
+    this.autoGrouping = this.rules.grouping && !this.rules.prompt && !isManualGrouping(snapshot.id);
+    this.sync = new Sync(snapshot.id, limits.editsInFlight, {
       scene: (latest, edits) => {
         this.rules = latest.rules;
         this.scene.load(latest);
         for (const edit of edits) this.scene.apply(edit.changes);
       },
-      labels: (objects) => this.scene.rank(objects),
+      labels: (predictions) => this.scene.setPredictions(predictions),
       refused: (reason) => {
-        this.past = [];
-        this.future = [];
-        this.say(`That was not saved. ${reason}`);
+        this.undoStack = [];
+        this.redoStack = [];
+        this.notify(`That was not saved. ${reason}`);
       },
       changed: () => this.changed(),
     });
-    this.link.adopt(snapshot);
-    this.#follow(this.scene.drawn.at(-1));
+    this.sync.loadSnapshot(snapshot);
+    this.#selectStroke(this.scene.drawn.at(-1));
   }
 
   changed() {
@@ -66,72 +66,72 @@ export class Editor extends EventTarget {
   }
 
   /** @param {string} text */
-  say(text) {
-    this.dispatchEvent(new CustomEvent("say", { detail: text }));
+  notify(text) {
+    this.dispatchEvent(new CustomEvent("notice", { detail: text }));
   }
 
   get locked() {
-    return this.scene.submitted || this.link.state === "forbidden";
+    return this.scene.submitted || this.sync.state === "forbidden";
   }
 
   get active() {
-    return this.scene.holding(this.selected);
+    return this.scene.objectOf(this.selected);
   }
 
   get inkBox() {
-    return this.scene.things.length ? around(this.scene.things) : null;
+    return this.scene.objects.length ? unionBox(this.scene.objects) : null;
   }
 
   /** Whether workers can be expected to answer. */
-  get live() {
-    return this.link.state !== "lost" && this.link.state !== "forbidden" && !this.link.labelsPaused;
+  get labelsAvailable() {
+    return this.sync.state !== "lost" && this.sync.state !== "forbidden" && !this.sync.labelsPaused;
   }
 
   /** How many points the next stroke may have. */
-  get room() {
+  get pointsLeft() {
     if (this.scene.strokes.size >= this.limits.strokesPerScene) return 0;
     return Math.min(this.limits.pointsPerStroke, this.limits.pointsPerScene - this.scene.points);
   }
 
   /** Why no stroke can be drawn now, or "". */
-  get obstacle() {
-    if (this.room < 1) return "This scene is full: it cannot take more strokes.";
-    const { things } = this.scene;
-    if (this.automatic || this.rules.prompt || things.length < this.rules.max_objects) return "";
-    if (things.some((thing) => thing.key !== null && thing.key === this.target)) return "";
-    return `This scene takes at most ${count(this.rules.max_objects, "object")}. Select one to add strokes to it.`;
+  get whyCannotDraw() {
+    if (this.pointsLeft < 1) return "This scene is full: it cannot take more strokes.";
+    const { objects } = this.scene;
+    if (this.autoGrouping || this.rules.prompt || objects.length < this.rules.max_objects) return "";
+    if (objects.some((object) => object.key !== null && object.key === this.target)) return "";
+    return `This scene takes at most ${pluralise(this.rules.max_objects, "object")}. Select one to add strokes to it.`;
   }
 
   /** What stands in the way of submitting, or "". */
-  get missing() {
-    const { things } = this.scene;
-    const { prompt, min_objects: least, max_objects: most } = this.rules;
-    const unlabelled = things.filter((thing) => thing.label === null).length;
-    if (prompt) return things.length ? "" : "Draw it first.";
-    if (things.length > most) return `Remove ${count(things.length - most, "object")}.`;
+  get whyCannotSubmit() {
+    const { objects } = this.scene;
+    const { prompt, min_objects: min, max_objects: max } = this.rules;
+    const unlabelled = objects.filter((object) => object.label === null).length;
+    if (prompt) return objects.length ? "" : "Draw it first.";
+    if (objects.length > max) return `Remove ${pluralise(objects.length - max, "object")}.`;
     const steps = [];
-    if (unlabelled) steps.push(`label ${count(unlabelled, "object")}`);
-    if (things.length < least)
-      steps.push(`draw ${count(least - things.length, things.length ? "more object" : "object")}`);
+    if (unlabelled) steps.push(`label ${pluralise(unlabelled, "object")}`);
+    if (objects.length < min)
+      steps.push(`draw ${pluralise(min - objects.length, objects.length ? "more object" : "object")}`);
     return steps.length ? `To finish, ${steps.join(" and ")}.` : "";
   }
 
   /** Shows the sheet as it was first seen if all was drawn on that; ink from a file may have any scale. */
-  openView() {
-    this.view.home(this.sheetWidth);
+  resetViewport() {
+    this.viewport.home(this.sceneWidth);
     const ink = this.inkBox;
-    if (ink && (!contains(this.view.box, ink) || this.scene.drawn.some((stroke) => !stroke.pointer)))
-      this.view.fit(ink);
+    if (ink && (!contains(this.viewport.box, ink) || this.scene.drawn.some((stroke) => !stroke.pointer)))
+      this.viewport.fit(ink);
   }
 
   /** Keeps a coordinate within the limit, and no finer than a hundredth of a pixel needs. @param {number} value */
-  tidy(value) {
-    const digits = clamp(Math.ceil(Math.log10(this.view.scale)) + 2, 0, 100);
+  roundCoordinate(value) {
+    const digits = clamp(Math.ceil(Math.log10(this.viewport.scale)) + 2, 0, 100);
     return Number(clamp(value, -this.limits.coordinate, this.limits.coordinate).toFixed(digits));
   }
 
-  #name() {
-    return `${this.link.client}-${(++this.#named).toString(36)}`;
+  #newId() {
+    return `${this.sync.client}-${(++this.#idCount).toString(36)}`;
   }
 
   /**
@@ -140,48 +140,60 @@ export class Editor extends EventTarget {
    */
   #commit(changes, history) {
     history.push(this.scene.apply(changes));
-    this.link.edit(changes);
+    this.sync.edit(changes);
     this.changed();
   }
 
   /** @param {Change[]} changes */
   #perform(changes) {
     if (this.locked) return;
-    this.future = [];
-    this.#commit(changes, this.past);
+    this.redoStack = [];
+    this.#commit(changes, this.undoStack);
   }
 
   /** Selects a stroke's object, and carries on drawing it where that is what one would expect. @param {Stroke} [stroke] */
-  #follow(stroke) {
+  #selectStroke(stroke) {
     this.selected = stroke?.id ?? null;
     const key = stroke?.object ?? null;
-    if (key !== this.target) this.target = !this.automatic && !this.scene.labels.has(key ?? "") ? key : null;
+    if (key !== this.target) this.target = !this.autoGrouping && !this.scene.labels.has(key ?? "") ? key : null;
   }
 
-  /** @param {"past" | "future"} from */
-  travel(from) {
-    const changes = this.locked ? undefined : this[from].pop();
+  undo() {
+    this.#replay(this.undoStack, this.redoStack);
+  }
+
+  redo() {
+    this.#replay(this.redoStack, this.undoStack);
+  }
+
+  /**
+   * Applies the top entry of one stack, pushes its inverse on the other, and selects what it changed.
+   * @param {Change[][]} from
+   * @param {Change[][]} to
+   */
+  #replay(from, to) {
+    const changes = this.locked ? undefined : from.pop();
     if (!changes) return;
-    this.#commit(changes, from === "past" ? this.future : this.past);
+    this.#commit(changes, to);
     const touched = new Set(changes.flatMap((change) => ("strokes" in change ? change.strokes : [])));
-    const objects = new Set([...touched].map((id) => this.scene.strokes.get(id)?.object));
-    for (const change of changes) if (change.op === "label") objects.add(change.object);
+    const keys = new Set([...touched].map((id) => this.scene.strokes.get(id)?.object));
+    for (const change of changes) if (change.op === "label") keys.add(change.object);
     const drawn = this.scene.drawn.reverse();
-    this.#follow(drawn.find((stroke) => touched.has(stroke.id)) ?? drawn.find((stroke) => objects.has(stroke.object)));
+    this.#selectStroke(drawn.find((stroke) => touched.has(stroke.id)) ?? drawn.find((stroke) => keys.has(stroke.object)));
   }
 
-  /** @param {Line} line */
+  /** @param {RawStroke} line */
   draw(line) {
     const { prompt } = this.rules;
-    if (prompt) this.target = this.scene.things[0]?.key ?? this.target;
-    if (!this.automatic) this.target ??= this.#name();
-    const [id, object] = [this.#name(), this.target];
+    if (prompt) this.target = this.scene.objects[0]?.key ?? this.target;
+    if (!this.autoGrouping) this.target ??= this.#newId();
+    const [id, key] = [this.#newId(), this.target];
     /** @type {Change[]} */
-    const changes = [{ op: "stroke", id, object, ...line, screen: [screen.width, screen.height, devicePixelRatio] }];
-    if (prompt && object && !this.scene.labels.has(object))
-      changes.push({ op: "label", object, label: prompt, how: "prompt" });
+    const changes = [{ op: "stroke", id, object: key, ...line, screen: [screen.width, screen.height, devicePixelRatio] }];
+    if (prompt && key && !this.scene.labels.has(key))
+      changes.push({ op: "label", object: key, label: prompt, how: "prompt" });
     this.selected = id;
-    this.place = null;
+    this.suggestion = null;
     this.#perform(changes);
   }
 
@@ -190,38 +202,39 @@ export class Editor extends EventTarget {
     const rest = this.active?.strokes.find((stroke) => !strokes.includes(stroke.id));
     this.#perform([{ op: "state", strokes, state: "erased" }]);
     this.selected = rest?.id ?? null;
-    if (!this.scene.things.some((thing) => thing.key === this.target)) this.target = null;
+    if (!this.scene.objects.some((object) => object.key === this.target)) this.target = null;
   }
 
   /**
-   * @param {Thing} thing
+   * @param {SceneObject} object
    * @param {number} dx
    * @param {number} dy
    */
-  move(thing, dx, dy) {
+  move(object, dx, dy) {
     const { coordinate } = this.limits;
-    const [left, top, right, bottom] = thing.box;
-    dx = this.tidy(clamp(dx, -coordinate - left, coordinate - right));
-    dy = this.tidy(clamp(dy, -coordinate - top, coordinate - bottom));
-    this.#perform([...this.#fix(thing).changes, { op: "move", strokes: idsOf(thing.strokes), dx, dy }]);
+    const [left, top, right, bottom] = object.box;
+    dx = this.roundCoordinate(clamp(dx, -coordinate - left, coordinate - right));
+    dy = this.roundCoordinate(clamp(dy, -coordinate - top, coordinate - bottom));
+    this.#perform([...this.#ensureObject(object).changes, { op: "move", strokes: idsOf(object.strokes), dx, dy }]);
   }
 
   /**
    * The changes that make a proposed group an object, which automatic grouping then leaves alone.
-   * @param {Pick<Thing, "key" | "strokes">} thing
-   * @returns {{object: string, changes: Change[]}}
+   * @param {Pick<SceneObject, "key" | "strokes">} object
+   * @returns {{key: string, changes: Change[]}}
    */
-  #fix({ key, strokes }) {
-    const object = key ?? this.#name();
-    return { object, changes: key ? [] : [{ op: "group", strokes: idsOf(strokes), object }] };
+  #ensureObject({ key, strokes }) {
+    if (key) return { key, changes: [] };
+    key = this.#newId();
+    return { key, changes: [{ op: "group", strokes: idsOf(strokes), object: key }] };
   }
 
   /** Makes the active group an object, and returns the active object's key. */
-  #fixActive() {
+  #ensureActiveObject() {
     if (!this.active) return null;
-    const { object, changes } = this.#fix(this.active);
+    const { key, changes } = this.#ensureObject(this.active);
     if (changes.length) this.#perform(changes);
-    return object;
+    return key;
   }
 
   /**
@@ -230,62 +243,62 @@ export class Editor extends EventTarget {
    */
   label(label, how) {
     if (!this.active) return;
-    const { object, changes } = this.#fix(this.active);
-    if (label !== this.active.label) this.#perform([...changes, { op: "label", object, label, how }]);
-    if (label !== null && this.target === object) this.target = null;
+    const { key, changes } = this.#ensureObject(this.active);
+    if (label !== this.active.label) this.#perform([...changes, { op: "label", object: key, label, how }]);
+    if (label !== null && this.target === key) this.target = null;
     this.changed();
   }
 
   /** Ends the active object without labelling it. */
   next() {
-    this.#fixActive();
+    this.#ensureActiveObject();
     this.select();
-    this.use("pen");
+    this.setTool("pen");
   }
 
   /** New strokes join the active object, until `next`. */
   extend() {
-    this.target = this.#fixActive();
-    this.use("pen");
+    this.target = this.#ensureActiveObject();
+    this.setTool("pen");
   }
 
   /** Makes these strokes, and no others, one object: a split, a merge or both. @param {Stroke[]} strokes */
   regroup(strokes) {
     if (!strokes.length || this.rules.prompt) return;
     const chosen = new Set(strokes);
-    const touched = this.scene.things.filter((thing) => thing.strokes.some((stroke) => chosen.has(stroke)));
-    const whole = touched.filter((thing) => thing.strokes.every((stroke) => chosen.has(stroke)));
-    if (!whole.length && this.scene.things.length >= this.rules.max_objects) {
-      return this.say(`This scene takes at most ${count(this.rules.max_objects, "object")}.`);
+    const touched = this.scene.objects.filter((object) => object.strokes.some((stroke) => chosen.has(stroke)));
+    const whole = touched.filter((object) => object.strokes.every((stroke) => chosen.has(stroke)));
+    if (!whole.length && this.scene.objects.length >= this.rules.max_objects) {
+      return this.notify(`This scene takes at most ${pluralise(this.rules.max_objects, "object")}.`);
     }
     const remainders = touched
-      .filter((thing) => !whole.includes(thing))
-      .flatMap(({ key, strokes: own }) => this.#fix({ key, strokes: own.filter((one) => !chosen.has(one)) }).changes);
-    const labelled = whole.filter((thing) => thing.label !== null).sort((a, b) => b.strokes.length - a.strokes.length);
-    const object = labelled[0]?.key ?? this.#name();
-    this.#perform([...remainders, { op: "group", strokes: idsOf(strokes), object }]);
+      .filter((object) => !whole.includes(object))
+      .flatMap(({ key, strokes: own }) => this.#ensureObject({ key, strokes: own.filter((one) => !chosen.has(one)) }).changes);
+    const labelled = whole.filter((object) => object.label !== null).sort((a, b) => b.strokes.length - a.strokes.length);
+    const key = labelled[0]?.key ?? this.#newId();
+    this.#perform([...remainders, { op: "group", strokes: idsOf(strokes), object: key }]);
     this.target = null;
-    this.#follow(strokes.at(-1));
+    this.#selectStroke(strokes.at(-1));
   }
 
-  /** @param {Thing} [thing] */
-  select(thing) {
-    this.selected = thing?.strokes[0].id ?? null;
-    if (thing?.key !== this.target) this.target = null;
-    this.place = null;
+  /** @param {SceneObject} [object] */
+  select(object) {
+    this.selected = object?.strokes[0].id ?? null;
+    if (object?.key !== this.target) this.target = null;
+    this.suggestion = null;
     this.changed();
   }
 
   /** @param {Tool} tool */
-  use(tool) {
+  setTool(tool) {
     this.tool = tool;
     this.changed();
   }
 
-  /** @param {boolean} automatic */
-  groupAutomatically(automatic) {
-    this.automatic = automatic;
-    noteManual(this.id, !automatic);
+  /** @param {boolean} autoGrouping */
+  setAutoGrouping(autoGrouping) {
+    this.autoGrouping = autoGrouping;
+    setManualGrouping(this.id, !autoGrouping);
     this.target = null;
     this.changed();
   }
@@ -293,17 +306,17 @@ export class Editor extends EventTarget {
   /** @param {Box} box */
   async suggest(box) {
     this.select();
-    /** @type {NonNullable<Editor["place"]>} */
-    const place = (this.place = { box: /** @type {Box} */ (box.map((value) => this.tidy(value))) });
-    this.use("pen");
-    place.ranking = (this.live && (await this.link.ask({ type: "suggest", box: place.box }))?.ranking) || null;
+    /** @type {NonNullable<Editor["suggestion"]>} */
+    const suggestion = (this.suggestion = { box: /** @type {Box} */ (box.map((value) => this.roundCoordinate(value))) });
+    this.setTool("pen");
+    suggestion.ranking = (this.labelsAvailable && (await this.sync.ask({ type: "suggest", box: suggestion.box }))?.ranking) || null;
     this.changed();
   }
 
   /** Locks the scene, behind any unsent edits. Returns whether the server agreed. */
   async submit() {
     if (!this.scene.submitted) this.#perform([{ op: "submit" }]);
-    await this.link.whenSettled();
-    return this.scene.submitted && !this.link.queue.length;
+    await this.sync.whenSettled();
+    return this.scene.submitted && !this.sync.queue.length;
   }
 }

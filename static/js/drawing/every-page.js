@@ -3,8 +3,8 @@
  * `data-after-save` until all are saved, and clears the stored ones when a form marked `data-forget` goes.
  */
 
-import { make } from "./dom.js";
-import { Link, links } from "./sync.js";
+import { createElement } from "./dom.js";
+import { Sync, syncs } from "./sync.js";
 import * as outbox from "./outbox.js";
 
 /** How long edits wait for their author to sign in again. */
@@ -12,16 +12,16 @@ const KEEP_DAYS = 30;
 
 /** @param {string} scene */
 async function flush(scene) {
-  const link = new Link(scene, 1);
-  await link.whenSettled();
-  link.close();
-  for (const edit of link.queue) if (outbox.ageInDays(edit) > KEEP_DAYS) outbox.drop(scene, edit);
+  const sync = new Sync(scene, 1);
+  await sync.whenSettled();
+  sync.close();
+  for (const edit of sync.queue) if (outbox.ageInDays(edit) > KEEP_DAYS) outbox.remove(scene, edit);
 }
 
 const shown = document.getElementById("editor")?.dataset.scene;
-for (const scene of outbox.scenesKept()) if (scene !== shown) flush(scene);
+for (const scene of outbox.sceneIds()) if (scene !== shown) flush(scene);
 
-const notice = make("p", { className: "toast", role: "status" }, "Waiting until the drawing is saved…");
+const notice = createElement("p", { className: "toast", role: "status" }, "Waiting until the drawing is saved…");
 /** What was last asked for while edits were unsaved. @type {(() => void) | null} */
 let held = null;
 
@@ -30,12 +30,12 @@ let held = null;
  * @param {() => void} again
  */
 async function hold(event, again) {
-  const unsettled = [...links].filter((link) => !link.settled);
+  const unsettled = [...syncs].filter((sync) => !sync.settled);
   if (!unsettled.length) return;
   event.preventDefault();
   held = again;
   document.querySelector("main")?.append(notice);
-  await Promise.all(unsettled.map((link) => link.whenSettled()));
+  await Promise.all(unsettled.map((sync) => sync.whenSettled()));
   notice.remove();
   if (held === again) again();
 }

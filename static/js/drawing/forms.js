@@ -1,6 +1,6 @@
 /** The ways out of the editor: submitting a scene, and opening a file. */
 
-import { find, write } from "./dom.js";
+import { find, setText } from "./dom.js";
 
 /** @import { Editor } from "./editor.js" */
 
@@ -8,15 +8,15 @@ import { find, write } from "./dom.js";
  * @param {Editor} editor
  * @param {HTMLFormElement} form
  */
-export function submitWith(editor, form) {
+export function bindSubmitForm(editor, form) {
   const button = find("submit", HTMLButtonElement);
   let busy = false;
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
     if (busy) return;
-    if (!editor.scene.submitted && editor.missing) {
-      editor.select(editor.scene.things.find((thing) => thing.label === null));
-      return editor.say(editor.missing);
+    if (!editor.scene.submitted && editor.whyCannotSubmit) {
+      editor.select(editor.scene.objects.find((object) => object.label === null));
+      return editor.notify(editor.whyCannotSubmit);
     }
     busy = true;
     editor.changed();
@@ -26,10 +26,10 @@ export function submitWith(editor, form) {
     editor.changed();
   });
   return () => {
-    const missing = editor.scene.submitted ? "" : editor.missing;
-    write(find("missing", HTMLElement), missing);
-    write(button, busy ? "Submitting…" : editor.scene.submitted ? "Continue" : "Submit");
-    button.classList.toggle("primary", !missing);
+    const whyCannotSubmit = editor.scene.submitted ? "" : editor.whyCannotSubmit;
+    setText(find("missing", HTMLElement), whyCannotSubmit);
+    setText(button, busy ? "Submitting…" : editor.scene.submitted ? "Continue" : "Submit");
+    button.classList.toggle("primary", !whyCannotSubmit);
   };
 }
 
@@ -37,14 +37,14 @@ export function submitWith(editor, form) {
  * @param {Editor} editor
  * @param {HTMLInputElement} input
  */
-export function openWith(editor, input) {
+export function bindFileInput(editor, input) {
   const open = () => {
     const file = input.files?.[0];
     const { uploadBytes } = editor.limits;
     if (!file) return;
     if (file.size <= uploadBytes) return input.form?.requestSubmit();
     input.value = "";
-    editor.say(`${file.name} is too large: the limit is ${uploadBytes / 2 ** 20} MB.`);
+    editor.notify(`${file.name} is too large: the limit is ${uploadBytes / 2 ** 20} MB.`);
   };
   input.addEventListener("change", open);
   find("open", HTMLButtonElement).addEventListener("click", () => input.click());

@@ -15,7 +15,7 @@ export function boxOf({ x, y, dx, dy }) {
  * @param {Point} b
  * @returns {Box}
  */
-export function between(a, b) {
+export function boxBetween(a, b) {
   return [Math.min(a.x, b.x), Math.min(a.y, b.y), Math.max(a.x, b.x), Math.max(a.y, b.y)];
 }
 
@@ -23,7 +23,7 @@ export function between(a, b) {
  * @param {{box: Box}[]} items at least one
  * @returns {Box}
  */
-export function around(items) {
+export function unionBox(items) {
   let [left, top, right, bottom] = items[0].box;
   for (const { box } of items) {
     left = Math.min(left, box[0]);
@@ -44,14 +44,14 @@ export function grow(box, margin) {
 }
 
 /** @type {(a: Box, b: Box) => boolean} */
-export const touches = (a, b) => a[0] <= b[2] && b[0] <= a[2] && a[1] <= b[3] && b[1] <= a[3];
+export const intersects = (a, b) => a[0] <= b[2] && b[0] <= a[2] && a[1] <= b[3] && b[1] <= a[3];
 
 /** @type {(outer: Box, inner: Box) => boolean} */
 export const contains = (outer, inner) =>
   outer[0] <= inner[0] && outer[1] <= inner[1] && outer[2] >= inner[2] && outer[3] >= inner[3];
 
 /** @type {(box: Box) => number} */
-export const side = (box) => Math.max(box[2] - box[0], box[3] - box[1]);
+export const longestSide = (box) => Math.max(box[2] - box[0], box[3] - box[1]);
 
 /** @type {(a: Point, b: Point) => number} */
 export const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
@@ -59,21 +59,21 @@ export const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
 /** @type {(value: number, low: number, high: number) => number} */
 export const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 
-/** @type {(a: Point, b: Point, share: number) => Point} */
-export const along = (a, b, share) => ({ x: a.x + (b.x - a.x) * share, y: a.y + (b.y - a.y) * share });
+/** @type {(a: Point, b: Point, fraction: number) => Point} */
+export const lerp = (a, b, fraction) => ({ x: a.x + (b.x - a.x) * fraction, y: a.y + (b.y - a.y) * fraction });
 
 /** @type {(stroke: Stroke) => Point[]} */
 const pointsOf = ({ x, y, dx, dy }) => x.map((value, i) => ({ x: value + dx, y: y[i] + dy }));
 
 /** @type {(point: Point, a: Point, b: Point) => number} */
-function toSegment(point, a, b) {
-  const [across, down] = [b.x - a.x, b.y - a.y];
-  const share = ((point.x - a.x) * across + (point.y - a.y) * down) / (across * across + down * down) || 0;
-  return distance(point, along(a, b, clamp(share, 0, 1)));
+function segmentDistance(point, a, b) {
+  const [dx, dy] = [b.x - a.x, b.y - a.y];
+  const fraction = ((point.x - a.x) * dx + (point.y - a.y) * dy) / (dx * dx + dy * dy) || 0;
+  return distance(point, lerp(a, b, clamp(fraction, 0, 1)));
 }
 
 /** Positive on one side of the line from a to b, negative on the other. @type {(point: Point, a: Point, b: Point) => number} */
-const turn = (point, a, b) => Math.sign((b.x - a.x) * (point.y - a.y) - (b.y - a.y) * (point.x - a.x));
+const orientation = (point, a, b) => Math.sign((b.x - a.x) * (point.y - a.y) - (b.y - a.y) * (point.x - a.x));
 
 /**
  * How close a stroke comes to the segment from `from` to `to`.
@@ -81,14 +81,14 @@ const turn = (point, a, b) => Math.sign((b.x - a.x) * (point.y - a.y) - (b.y - a
  * @param {Point} from
  * @param {Point} to
  */
-export function gap(stroke, from, to = from) {
-  let least = Infinity;
+export function strokeDistance(stroke, from, to = from) {
+  let nearest = Infinity;
   pointsOf(stroke).forEach((a, i, points) => {
     const b = points[i + 1] ?? a;
-    const crosses = turn(from, a, b) * turn(to, a, b) < 0 && turn(a, from, to) * turn(b, from, to) < 0;
-    least = crosses ? 0 : Math.min(least, toSegment(from, a, b), toSegment(to, a, b), toSegment(a, from, to));
+    const crosses = orientation(from, a, b) * orientation(to, a, b) < 0 && orientation(a, from, to) * orientation(b, from, to) < 0;
+    nearest = crosses ? 0 : Math.min(nearest, segmentDistance(from, a, b), segmentDistance(to, a, b), segmentDistance(a, from, to));
   });
-  return least;
+  return nearest;
 }
 
 /** By winding number, so a loop that overshoots its start still holds everything. @type {(point: Point, loop: Point[]) => boolean} */
@@ -96,7 +96,7 @@ function inside(point, loop) {
   let winding = 0;
   loop.forEach((a, i) => {
     const b = loop[(i + 1) % loop.length];
-    if (a.y <= point.y !== b.y <= point.y && turn(point, a, b) === Math.sign(b.y - a.y)) winding += turn(point, a, b);
+    if (a.y <= point.y !== b.y <= point.y && orientation(point, a, b) === Math.sign(b.y - a.y)) winding += orientation(point, a, b);
   });
   return winding !== 0;
 }
@@ -109,8 +109,8 @@ function inside(point, loop) {
 export function enclosed(stroke, loop) {
   const points = pointsOf(stroke);
   const probes = Array.from({ length: 12 }, (_, i) => {
-    const place = (i / 11) * (points.length - 1);
-    return along(points[Math.floor(place)], points[Math.ceil(place)], place % 1);
+    const position = (i / 11) * (points.length - 1);
+    return lerp(points[Math.floor(position)], points[Math.ceil(position)], position % 1);
   });
   return probes.filter((probe) => inside(probe, loop)).length > probes.length / 2;
 }

@@ -1,9 +1,9 @@
 /** Puts the editor's parts together. */
 
-import { bind, commandsFor } from "./commands.js";
-import { find, write } from "./dom.js";
+import { bindCommands, commandsFor } from "./commands.js";
+import { find, setText } from "./dom.js";
 import { Editor } from "./editor.js";
-import { openWith, submitWith } from "./forms.js";
+import { bindFileInput, bindSubmitForm } from "./forms.js";
 import { showPanel, showSaving } from "./panel.js";
 import { Picker } from "./picker.js";
 import { Pointers } from "./pointer.js";
@@ -26,12 +26,12 @@ const commands = commandsFor(editor, {
   focus: () => stage.focus(),
   why: () => (reasons.details.open = !reasons.details.open),
 });
-const showButtons = bind(commands, { before: () => pointers.finish(), after: () => editor.changed() });
+const showButtons = bindCommands(commands, { before: () => pointers.finish(), after: () => editor.changed() });
 
 const submitForm = document.getElementById("submit-form");
-const showSubmit = submitForm instanceof HTMLFormElement ? submitWith(editor, submitForm) : null;
+const showSubmit = submitForm instanceof HTMLFormElement ? bindSubmitForm(editor, submitForm) : null;
 const fileInput = document.getElementById("file");
-if (fileInput instanceof HTMLInputElement) openWith(editor, fileInput);
+if (fileInput instanceof HTMLInputElement) bindFileInput(editor, fileInput);
 
 let frame = 0;
 let panelFrame = 0;
@@ -58,15 +58,15 @@ editor.addEventListener("change", () => {
 
 const notice = find("notice", HTMLElement);
 let noticeTimer = 0;
-editor.addEventListener("say", (event) => {
-  write(notice, /** @type {CustomEvent<string>} */ (event).detail);
+editor.addEventListener("notice", (event) => {
+  setText(notice, /** @type {CustomEvent<string>} */ (event).detail);
   clearTimeout(noticeTimer);
-  noticeTimer = setTimeout(() => write(notice, ""), NOTICE_MS);
+  noticeTimer = setTimeout(() => setText(notice, ""), NOTICE_MS);
 });
 
-const automatic = find("automatic", HTMLInputElement);
-automatic.checked = editor.automatic;
-automatic.addEventListener("change", () => editor.groupAutomatically(automatic.checked));
+const autoGrouping = find("auto-grouping", HTMLInputElement);
+autoGrouping.checked = editor.autoGrouping;
+autoGrouping.addEventListener("change", () => editor.setAutoGrouping(autoGrouping.checked));
 const penOnly = find("pen-only", HTMLInputElement);
 penOnly.addEventListener("change", () => (editor.penOnly = penOnly.checked));
 
@@ -82,7 +82,7 @@ find("editor", HTMLElement).addEventListener("click", ({ target, detail }) => {
   }
 });
 
-addEventListener("beforeunload", (event) => editor.link.unkept.size && event.preventDefault());
+addEventListener("beforeunload", (event) => editor.sync.memoryOnly.size && event.preventDefault());
 // A page that comes back from the browser's cache may be another person's, or long out of date.
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 

@@ -7,8 +7,8 @@
 
 /** @import { Edit } from "./types" */
 
-const OURS = "sketchweb:";
-const PREFIX = `${OURS}edit:`;
+const NAMESPACE = "sketchweb:";
+const PREFIX = `${NAMESPACE}edit:`;
 
 /** Unique, and sorts by age. `crypto.randomUUID` is missing on plain HTTP. */
 export function newClient() {
@@ -25,7 +25,7 @@ export function ageInDays(edit) {
  * @template T
  * @param {(storage: Storage) => T} use
  */
-function attempt(use) {
+function withStorage(use) {
   try {
     return use(localStorage);
   } catch {
@@ -36,28 +36,28 @@ function attempt(use) {
 /** @type {(scene: string, edit: Edit) => string} */
 const keyOf = (scene, edit) => `${PREFIX}${scene}:${edit.client}:${String(edit.seq).padStart(9, "0")}`;
 
-const keys = (prefix = PREFIX) => (attempt(Object.keys) ?? []).filter((key) => key.startsWith(prefix)).sort();
+const keys = (prefix = PREFIX) => (withStorage(Object.keys) ?? []).filter((key) => key.startsWith(prefix)).sort();
 
 /** Returns whether it could be kept. @type {(scene: string, edit: Edit) => boolean} */
-export const keep = (scene, edit) =>
-  attempt((storage) => storage.setItem(keyOf(scene, edit), JSON.stringify(edit))) !== null;
+export const save = (scene, edit) =>
+  withStorage((storage) => storage.setItem(keyOf(scene, edit), JSON.stringify(edit))) !== null;
 
 /** @type {(scene: string, edit: Edit) => void} */
-export const drop = (scene, edit) => void attempt((storage) => storage.removeItem(keyOf(scene, edit)));
+export const remove = (scene, edit) => void withStorage((storage) => storage.removeItem(keyOf(scene, edit)));
 
 /** Oldest first. @type {(scene: string) => Edit[]} */
-export const kept = (scene) =>
-  keys(`${PREFIX}${scene}:`).flatMap((key) => attempt((storage) => JSON.parse(storage[key])) ?? []);
+export const load = (scene) =>
+  keys(`${PREFIX}${scene}:`).flatMap((key) => withStorage((storage) => JSON.parse(storage[key])) ?? []);
 
-export const scenesKept = () => [...new Set(keys().map((key) => key.split(":")[2]))];
+export const sceneIds = () => [...new Set(keys().map((key) => key.split(":")[2]))];
 
 /** Whether automatic grouping was switched off in a scene. @type {(scene: string) => boolean} */
-export const wasManual = (scene) => Boolean(attempt((storage) => storage[`${OURS}manual:${scene}`]));
+export const isManualGrouping = (scene) => Boolean(withStorage((storage) => storage[`${NAMESPACE}manual:${scene}`]));
 
 /** @type {(scene: string, manual: boolean) => void} */
-export const noteManual = (scene, manual) =>
-  void attempt((storage) => (storage[`${OURS}manual:${scene}`] = manual ? "yes" : ""));
+export const setManualGrouping = (scene, manual) =>
+  void withStorage((storage) => (storage[`${NAMESPACE}manual:${scene}`] = manual ? "yes" : ""));
 
 export function forget() {
-  for (const key of keys(OURS)) localStorage.removeItem(key);
+  for (const key of keys(NAMESPACE)) localStorage.removeItem(key);
 }

@@ -5,11 +5,11 @@
  * each frame, while the old picture stands in for it. In a usual scene that takes one frame.
  */
 
-import { around, clamp, grow, touches } from "./geometry.js";
+import { unionBox, clamp, grow, intersects } from "./geometry.js";
 
 /** @import { Box, Stroke } from "./types" */
-/** @import { View } from "./viewport.js" */
-/** @typedef {{stroke: Pick<Stroke, "x" | "y" | "dx" | "dy">, box: Box, colour: string}} Mark */
+/** @import { Viewport } from "./viewport.js" */
+/** @typedef {{stroke: Pick<Stroke, "x" | "y" | "dx" | "dy">, box: Box, colour: string}} PaintedStroke */
 
 const PEN_WIDTH = 2.5;
 const POINTS_AT_ONCE = 1500;
@@ -17,50 +17,50 @@ const SLICE_MS = 2.5;
 const STROKES_A_SLICE = 60;
 
 /** A canvas that is painted in scene units. */
-export class Sheet {
+export class Layer {
   /**
    * @param {HTMLCanvasElement} canvas
-   * @param {View} view
+   * @param {Viewport} viewport
    * @param {CanvasRenderingContext2DSettings} settings
    */
-  constructor(canvas, view, settings = {}) {
+  constructor(canvas, viewport, settings = {}) {
     this.canvas = canvas;
     this.context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d", settings));
-    this.view = view;
+    this.viewport = viewport;
     this.ratio = 0;
   }
 
-  /** @param {View} view */
-  shows(view) {
-    return this.view.equals(view) && this.ratio === devicePixelRatio;
+  /** @param {Viewport} viewport */
+  shows(viewport) {
+    return this.viewport.equals(viewport) && this.ratio === devicePixelRatio;
   }
 
-  /** Clears it, to show `view` at the screen's own density. @param {View} view */
-  reset(view = this.view) {
+  /** Clears it, to show `view` at the screen's own density. @param {Viewport} viewport */
+  reset(viewport = this.viewport) {
     const ratio = devicePixelRatio;
-    const [width, height] = [Math.round(view.width * ratio), Math.round(view.height * ratio)];
+    const [width, height] = [Math.round(viewport.width * ratio), Math.round(viewport.height * ratio)];
     if (this.canvas.width !== width || this.canvas.height !== height) Object.assign(this.canvas, { width, height });
     this.context.clearRect(0, 0, width, height);
     this.context.lineCap = this.context.lineJoin = "round";
-    this.view = view;
+    this.viewport = viewport;
     this.ratio = ratio;
   }
 
   /**
    * Scaled here and not by the canvas, whose single precision would garble a scene far from the origin.
-   * @param {Mark["stroke"]} stroke
+   * @param {PaintedStroke["stroke"]} stroke
    * @param {string} colour
    */
   paint({ x, y, dx, dy }, colour, width = PEN_WIDTH) {
-    const { context, view } = this;
-    const scale = view.scale * this.ratio;
+    const { context, viewport } = this;
+    const scale = viewport.scale * this.ratio;
     let [lastX, lastY, drawn] = [0, 0, 0];
     context.beginPath();
     for (let i = 0; i < x.length; i++) {
-      const across = (x[i] + dx - view.left) * scale;
-      const down = (y[i] + dy - view.top) * scale;
-      if (i && Math.abs(across - lastX) + Math.abs(down - lastY) < (i < x.length - 1 ? 1.5 : 0.1)) continue;
-      context.lineTo((lastX = across), (lastY = down));
+      const pixelX = (x[i] + dx - viewport.left) * scale;
+      const pixelY = (y[i] + dy - viewport.top) * scale;
+      if (i && Math.abs(pixelX - lastX) + Math.abs(pixelY - lastY) < (i < x.length - 1 ? 1.5 : 0.1)) continue;
+      context.lineTo((lastX = pixelX), (lastY = pixelY));
       drawn++;
     }
     context.lineWidth = width * this.ratio;
@@ -72,12 +72,12 @@ export class Sheet {
 
   /**
    * Replaces a part of this picture with that of another, which shows the same view.
-   * @param {Sheet} source
+   * @param {Layer} source
    * @param {Box} box
    */
   copy(source, box) {
     const { width, height } = this.canvas;
-    const [left, top, right, bottom] = this.view
+    const [left, top, right, bottom] = this.viewport
       .toStage(box)
       .map((value, i) => clamp(Math.round(value * this.ratio), 0, i % 2 ? height : width));
     const part = /** @type {const} */ ([left, top, right - left, bottom - top]);
@@ -86,82 +86,82 @@ export class Sheet {
   }
 }
 
-/** @param {Mark[]} marks */
-const quick = (marks) => marks.reduce((points, mark) => points + mark.stroke.x.length + 4, 0) <= POINTS_AT_ONCE;
+/** @param {PaintedStroke[]} items */
+const fitsInOneFrame = (items) => items.reduce((points, item) => points + item.stroke.x.length + 4, 0) <= POINTS_AT_ONCE;
 
 export class Painter {
-  #view;
+  #viewport;
   #front;
   #back;
-  /** What the picture shows, or will when the job is done. @type {Map<string, Mark>} */
-  #marks = new Map();
-  /** The part being painted on the back sheet, and the marks that it still lacks. @type {{box: Box, marks: Mark[]} | null} */
+  /** What the picture shows, or will when the job is done. @type {Map<string, PaintedStroke>} */
+  #items = new Map();
+  /** The part being painted on the back sheet, and the marks that it still lacks. @type {{box: Box, items: PaintedStroke[]} | null} */
   #job = null;
   #frame = 0;
 
   /**
    * @param {HTMLCanvasElement} canvas
-   * @param {View} view
+   * @param {Viewport} viewport
    */
-  constructor(canvas, view) {
-    this.#view = view;
-    this.#front = new Sheet(canvas, view.copy());
-    this.#back = new Sheet(document.createElement("canvas"), view.copy(), { willReadFrequently: true });
+  constructor(canvas, viewport) {
+    this.#viewport = viewport;
+    this.#front = new Layer(canvas, viewport.copy());
+    this.#back = new Layer(document.createElement("canvas"), viewport.copy(), { willReadFrequently: true });
   }
 
   /** Brings the picture in line with these strokes and with the view. @param {[Stroke, string][]} coloured */
   show(coloured) {
-    const before = this.#marks;
-    /** @type {Mark[]} */
+    const before = this.#items;
+    /** @type {PaintedStroke[]} */
     const added = [];
-    this.#marks = new Map();
+    this.#items = new Map();
     for (const [stroke, colour] of coloured) {
-      let mark = before.get(stroke.id);
-      if (mark?.box === stroke.box && mark.colour === colour) before.delete(stroke.id);
-      else added.push((mark = { stroke, box: stroke.box, colour }));
-      this.#marks.set(stroke.id, mark);
+      let item = before.get(stroke.id);
+      if (item?.box === stroke.box && item.colour === colour) before.delete(stroke.id);
+      else added.push((item = { stroke, box: stroke.box, colour }));
+      this.#items.set(stroke.id, item);
     }
     const stale = [...before.values()];
-    if (quick(added)) {
+    if (fitsInOneFrame(added)) {
       for (const { stroke, colour } of added) this.#front.paint(stroke, colour);
-      this.#job?.marks.unshift(...added);
+      this.#job?.items.unshift(...added);
     } else stale.push(...added);
-    if (stale.length || !(this.#job ? this.#back : this.#front).shows(this.#view)) this.#start(stale);
+    if (stale.length || !(this.#job ? this.#back : this.#front).shows(this.#viewport)) this.#start(stale);
   }
 
-  /** @param {Mark[]} stale */
+  /** @param {PaintedStroke[]} stale */
   #start(stale) {
-    const view = this.#view.copy();
-    const margin = (2 * PEN_WIDTH) / view.scale;
+    const viewport = this.#viewport.copy();
+    const margin = (2 * PEN_WIDTH) / viewport.scale;
     const busy = this.#job;
-    const parts = [...stale.map((mark) => ({ box: grow(mark.box, margin) })), ...(busy ? [busy] : [])];
-    const box = this.#front.shows(view) && (!busy || this.#back.shows(view)) ? around(parts) : view.box;
-    const reach = grow(box, margin);
-    const job = { box, marks: [...this.#marks.values()].filter((mark) => touches(reach, mark.box)).reverse() };
-    const [left, top, right, bottom] = view.toStage(this.#front.view.box);
-    const stretch = `scale(${(right - left) / view.width}, ${(bottom - top) / view.height})`;
+    const parts = [...stale.map((item) => ({ box: grow(item.box, margin) })), ...(busy ? [busy] : [])];
+    const box = this.#front.shows(viewport) && (!busy || this.#back.shows(viewport)) ? unionBox(parts) : viewport.box;
+    const padded = grow(box, margin);
+    const job = { box, items: [...this.#items.values()].filter((item) => intersects(padded, item.box)).reverse() };
+    const [left, top, right, bottom] = viewport.toStage(this.#front.viewport.box);
+    const stretch = `scale(${(right - left) / viewport.width}, ${(bottom - top) / viewport.height})`;
     this.#front.canvas.style.transform = `translate(${left}px, ${top}px) ${stretch}`;
-    this.#back.reset(view);
+    this.#back.reset(viewport);
     this.#job = job;
     cancelAnimationFrame(this.#frame);
     // This frame has had its slice, or has enough to do with a job that one slice would not finish anyway.
-    if (busy || job.marks.length > STROKES_A_SLICE) this.#frame = requestAnimationFrame(() => this.#work(job));
+    if (busy || job.items.length > STROKES_A_SLICE) this.#frame = requestAnimationFrame(() => this.#work(job));
     else this.#work(job);
   }
 
-  /** @param {{box: Box, marks: Mark[]}} job */
+  /** @param {{box: Box, items: PaintedStroke[]}} job */
   #work(job) {
     const deadline = performance.now() + SLICE_MS;
-    while (job.marks.length && performance.now() < deadline) {
-      for (const { stroke, colour } of job.marks.splice(-6).reverse()) this.#back.paint(stroke, colour);
+    while (job.items.length && performance.now() < deadline) {
+      for (const { stroke, colour } of job.items.splice(-6).reverse()) this.#back.paint(stroke, colour);
       this.#back.context.getImageData(0, 0, 1, 1); // a canvas puts off its work until someone looks
     }
-    if (job.marks.length) {
+    if (job.items.length) {
       this.#frame = requestAnimationFrame(() => this.#work(job));
       return;
     }
     this.#job = null;
-    if (!this.#front.shows(this.#back.view)) this.#front.reset(this.#back.view);
+    if (!this.#front.shows(this.#back.viewport)) this.#front.reset(this.#back.viewport);
     this.#front.copy(this.#back, job.box);
     this.#front.canvas.style.transform = "";
   }

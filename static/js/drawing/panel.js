@@ -1,7 +1,7 @@
 /** What stands beside the drawing: the active object's labels, the scene's objects, and whether all is saved. */
 
 import { colourOf } from "./colours.js";
-import { count, fill, find, make, patch, percent, write } from "./dom.js";
+import { pluralise, renderList, find, createElement, patch, percent, setText } from "./dom.js";
 import { caption, listTags } from "./tags.js";
 
 /** @import { Guess } from "./types" */
@@ -11,26 +11,26 @@ import { caption, listTags } from "./tags.js";
 const element = (id) => find(id, HTMLElement);
 
 /** The active object's best labels, unless they are for ink that has changed while no worker could look. @param {Editor} editor */
-export function guessesOf({ active, live, rules }) {
-  const outdated = !live && active?.ranked?.strokes.length !== active?.strokes.length;
-  return outdated || rules.prompt ? [] : (active?.ranked?.ranking ?? []);
+export function guessesOf({ active, labelsAvailable, rules }) {
+  const outdated = !labelsAvailable && active?.prediction?.strokes.length !== active?.strokes.length;
+  return outdated || rules.prompt ? [] : (active?.prediction?.ranking ?? []);
 }
 
 /** @type {(editor: Editor) => [heading: string, hint: string]} */
-function introduce(editor) {
-  const { active, rules, place, scene } = editor;
+function headingAndHint(editor) {
+  const { active, rules, suggestion, scene } = editor;
   if (rules.prompt)
     return [rules.prompt, editor.locked ? "This drawing is finished." : "Draw only this, with nothing around it."];
-  if (place) {
-    if (place.ranking === null) return ["What belongs here?", "Suggestions return when labels do."];
-    return ["What belongs here?", place.ranking ? "These would fit the place you marked." : "Asking…"];
+  if (suggestion) {
+    if (suggestion.ranking === null) return ["What belongs here?", "Suggestions return when labels do."];
+    return ["What belongs here?", suggestion.ranking ? "These would fit the place you marked." : "Asking…"];
   }
   if (editor.tool === "suggest") return ["What belongs here?", "Tap an empty place, or drag a box over one."];
   if (editor.tool === "lasso") return ["Split or merge", "Draw a loop. The strokes inside it become one object."];
   if (editor.locked) return [active?.label ?? "Finished", "This scene can no longer be changed."];
   if (!active) {
-    const heading = scene.things.length ? "Draw the next object" : "Draw something";
-    if (editor.automatic) return [heading, "Just draw. Strokes are grouped into objects as you go."];
+    const heading = scene.objects.length ? "Draw the next object" : "Draw something";
+    if (editor.autoGrouping) return [heading, "Just draw. Strokes are grouped into objects as you go."];
     return [heading, "Draw one object, then label it or press Next object."];
   }
   if (active.label !== null) {
@@ -41,74 +41,74 @@ function introduce(editor) {
   }
   const guesses = guessesOf(editor);
   if (!guesses.length)
-    return ["What is it?", rules.live_labels && editor.live ? "Looking…" : "When it is drawn, choose its label."];
-  const { alone } = caption(editor, active);
-  return ["What is it?", alone ? `By its shape alone: ${alone}.` : "Pick a label, or keep drawing."];
+    return ["What is it?", rules.live_labels && editor.labelsAvailable ? "Looking…" : "When it is drawn, choose its label."];
+  const { shapeOnly } = caption(editor, active);
+  return ["What is it?", shapeOnly ? `By its shape alone: ${shapeOnly}.` : "Pick a label, or keep drawing."];
 }
 
 /** @param {Editor} editor */
 function showGuesses(editor) {
-  const parts = () => [make("span", { className: "name" }), " ", make("span", { className: "chance" })];
+  const parts = () => [createElement("span", { className: "name" }), " ", createElement("span", { className: "probability" })];
   /** @type {(row: HTMLElement, guess: Guess) => void} */
   const update = (row, { label, probability }) => {
-    const [name, chance] = row.querySelectorAll("span");
-    write(name, label);
-    write(chance, percent(probability));
+    const [name, percentage] = row.querySelectorAll("span");
+    setText(name, label);
+    setText(percentage, percent(probability));
     row.style.setProperty("--share", String(probability));
   };
-  const suggestions = editor.place?.ranking ?? [];
-  fill(element("suggestions"), suggestions, () => make("li", { className: "guess" }, ...parts()), update);
+  const suggestions = editor.suggestion?.ranking ?? [];
+  renderList(element("suggestions"), suggestions, () => createElement("li", { className: "guess" }, ...parts()), update);
 
-  const create = () => make("button", { className: "guess" }, make("kbd", { ariaHidden: "true" }), ...parts());
-  fill(element("guesses"), editor.locked ? [] : guessesOf(editor), create, (button, guess, index) => {
+  const create = () => createElement("button", { className: "guess" }, createElement("kbd", { ariaHidden: "true" }), ...parts());
+  renderList(element("guesses"), editor.locked ? [] : guessesOf(editor), create, (button, guess, index) => {
     update(button, guess);
-    write(button.children[0], String(index + 1));
+    setText(button.children[0], String(index + 1));
     button.ariaPressed = String(guess.label === editor.active?.label);
     button.onclick = () => editor.label(guess.label, "click");
   });
 }
 
 /** @type {(editor: Editor) => [state: string, text: string]} */
-function saving({ link, scene }) {
-  const waiting = `${count(link.queue.length, "change")} unsaved`;
-  if (link.state === "forbidden")
-    return ["unsaved", `${link.queue.length ? waiting : "Closed"}: you were signed out, or the scene is gone`];
-  if (!link.queue.length)
-    return ["saved", link.state === "lost" ? "Saved, but offline" : scene.submitted ? "Submitted" : "Saved"];
-  const warning = link.unkept.size ? ". Keep this page open" : "";
-  if (link.state === "lost") return ["unsaved", `Offline: ${waiting}${warning}`];
-  return link.trouble ? ["unsaved", `${waiting}${warning}. ${link.trouble}`] : ["saving", "Saving…"];
+function saveStatus({ sync, scene }) {
+  const waiting = `${pluralise(sync.queue.length, "change")} unsaved`;
+  if (sync.state === "forbidden")
+    return ["unsaved", `${sync.queue.length ? waiting : "Closed"}: you were signed out, or the scene is gone`];
+  if (!sync.queue.length)
+    return ["saved", sync.state === "lost" ? "Saved, but offline" : scene.submitted ? "Submitted" : "Saved"];
+  const warning = sync.memoryOnly.size ? ". Keep this page open" : "";
+  if (sync.state === "lost") return ["unsaved", `Offline: ${waiting}${warning}`];
+  return sync.retryReason ? ["unsaved", `${waiting}${warning}. ${sync.retryReason}`] : ["saving", "Saving…"];
 }
 
 /** @param {Editor} editor */
 export function showPanel(editor) {
   const { rules, active, scene } = editor;
-  const [heading, hint] = introduce(editor);
-  write(element("heading"), heading);
-  write(element("hint"), hint);
+  const [heading, hint] = headingAndHint(editor);
+  setText(element("heading"), heading);
+  setText(element("hint"), hint);
   patch(element("choices"), {
     className: active ? colourOf(active) : "",
     hidden: !active || editor.locked || Boolean(rules.prompt),
   });
   showGuesses(editor);
-  element("inventory").hidden = !scene.things.length || Boolean(rules.prompt);
-  write(element("object-count"), count(scene.things.length, "object"));
+  element("inventory").hidden = !scene.objects.length || Boolean(rules.prompt);
+  setText(element("object-count"), pluralise(scene.objects.length, "object"));
   listTags(editor, element("objects"));
-  element("editor").dataset.labels = editor.link.labelsCurrent ? "current" : "behind";
+  element("editor").dataset.labels = editor.sync.labelsCurrent ? "current" : "behind";
 }
 
 /** Called at once and not with the next frame, so that "Saved" is never untrue. @param {Editor} editor */
 export function showSaving(editor) {
-  const { link, rules, active } = editor;
-  const [state, text] = saving(editor);
+  const { sync, rules, active } = editor;
+  const [state, text] = saveStatus(editor);
   const { dataset } = element("editor");
-  write(element("saved"), text);
-  element("paused").hidden = !(rules.live_labels && link.labelsPaused && link.state === "open");
+  setText(element("saved"), text);
+  element("paused").hidden = !(rules.live_labels && sync.labelsPaused && sync.state === "open");
   dataset.save = state;
-  if (!link.labelsCurrent) dataset.labels = "behind";
+  if (!sync.labelsCurrent) dataset.labels = "behind";
 
   // Screen readers hear of trouble and of each new best label, but not of every stroke being saved.
-  const best = active && link.labelsCurrent ? caption(editor, active).name : "";
+  const best = active && sync.labelsCurrent ? caption(editor, active).name : "";
   const spoken = state === "unsaved" ? "Your drawing is not saved yet." : best;
-  if (spoken) write(element("spoken"), spoken);
+  if (spoken) setText(element("spoken"), spoken);
 }

@@ -1,11 +1,11 @@
 /** The dialog that searches the vocabulary. Its order is alphabetical, and owes nothing to the model. */
 
-import { fill, find, make, write } from "./dom.js";
+import { renderList, find, createElement, setText } from "./dom.js";
 
 /** @import { Editor } from "./editor.js" */
 
 /** @param {string} text */
-const plain = (text) =>
+const normalise = (text) =>
   text
     .normalize("NFKD")
     .replace(/\p{M}/gu, "")
@@ -19,10 +19,10 @@ const plain = (text) =>
  * @param {string} typed
  */
 function search(vocabulary, typed) {
-  const query = plain(typed);
+  const query = normalise(typed);
   const rank = (/** @type {string} */ name) =>
     [name === query, name.startsWith(query), name.includes(` ${query}`), name.includes(query)].indexOf(true);
-  const ranks = vocabulary.map((name) => rank(plain(name)));
+  const ranks = vocabulary.map((name) => rank(normalise(name)));
   return [0, 1, 2, 3].flatMap((wanted) => vocabulary.filter((_, i) => ranks[i] === wanted));
 }
 
@@ -60,15 +60,15 @@ export class Picker {
 
   #filter() {
     this.#names = search(this.#editor.rules.vocabulary, this.#input.value);
-    const create = () => make("li", { role: "option" });
-    fill(this.#list, this.#names, create, (option, name, index) => {
+    const create = () => createElement("li", { role: "option" });
+    renderList(this.#list, this.#names, create, (option, name, index) => {
       option.id = `picker-option-${index}`;
-      write(option, name);
+      setText(option, name);
     });
     this.#list.scrollTop = 0;
     this.#list.hidden = !this.#names.length;
     this.#input.ariaExpanded = String(this.#names.length > 0);
-    write(
+    setText(
       find("picker-none", HTMLElement),
       this.#names.length ? "" : "No label has that name. Try a shorter or simpler word.",
     );

@@ -1,21 +1,21 @@
 /** Turns mouse, finger and pen events into one gesture at a time. */
 
-import { along, clamp, distance } from "./geometry.js";
-import { pan, SLIP, tools } from "./tools.js";
+import { lerp, clamp, distance } from "./geometry.js";
+import { pan, DRAG_THRESHOLD, tools } from "./tools.js";
 
-/** @import { Gesture, Point, Thing } from "./types" */
+/** @import { Gesture, Point, SceneObject } from "./types" */
 /** @import { Stage } from "./stage.js" */
 
 const BUTTON = { main: 0, middle: 1, secondary: 2, eraser: 5 };
 /** A second finger within this time makes a pinch; a later one is a stray touch. */
 const PINCH_MS = 250;
 /** A contact wider than this, in CSS pixels, is no fingertip. */
-const PALM = 90;
+const PALM_SIZE = 90;
 
 export class Pointers {
   #stage;
   #editor;
-  /** @type {{first: PointerEvent, gesture: Gesture | null, tag?: Thing, slipped: boolean} | null} */
+  /** @type {{first: PointerEvent, gesture: Gesture | null, tag?: SceneObject, dragged: boolean} | null} */
   #press = null;
   /** Where each finger is on the stage. @type {Map<number, Point>} */
   #fingers = new Map();
@@ -53,27 +53,27 @@ export class Pointers {
   finish() {
     const press = this.#press;
     this.#press = null;
-    if (!press?.tag || press.slipped) return press?.gesture?.end();
+    if (!press?.tag || press.dragged) return press?.gesture?.end();
     press.gesture?.cancel();
     this.#editor.select(press.tag);
   }
 
-  #abandon() {
+  #cancel() {
     this.#press?.gesture?.cancel();
     this.#press = null;
   }
 
   /** @param {MouseEvent} event */
-  #onStage({ clientX, clientY }, frame = this.#stage.element.getBoundingClientRect()) {
-    return { x: clientX - frame.left, y: clientY - frame.top };
+  #onStage({ clientX, clientY }, bounds = this.#stage.element.getBoundingClientRect()) {
+    return { x: clientX - bounds.left, y: clientY - bounds.top };
   }
 
   /**
    * @param {PointerEvent} event
-   * @param {DOMRect} [frame]
+   * @param {DOMRect} [bounds]
    */
-  #sample(event, frame) {
-    const point = this.#editor.view.toScene(this.#onStage(event, frame));
+  #sample(event, bounds) {
+    const point = this.#editor.viewport.toScene(this.#onStage(event, bounds));
     return { ...point, time: event.timeStamp, pressure: clamp(event.pressure, 0, 1) };
   }
 
@@ -81,9 +81,9 @@ export class Pointers {
   #down(event) {
     const editor = this.#editor;
     if (event.pointerType === "pen") {
-      if (this.#press?.first.pointerType === "touch") this.#abandon(); // the palm landed first
+      if (this.#press?.first.pointerType === "touch") this.#cancel(); // the palm landed first
       this.#fingers.clear();
-      this.#stage.sawPen();
+      this.#stage.penDetected();
     }
     if (event.pointerType === "touch" && !this.#admitFinger(event)) return;
     this.finish();
@@ -97,36 +97,36 @@ export class Pointers {
     if (editor.locked && begin !== pan) begin = tools.select;
 
     // A stroke may start on a label; only a tap picks the label's object.
-    const tag = begin === tools.select ? undefined : this.#stage.tagged(event);
-    const gesture = tag && editor.obstacle ? null : begin(editor, this.#stage, this.#sample(event), event);
-    this.#press = { first: event, gesture, tag, slipped: false };
+    const tag = begin === tools.select ? undefined : this.#stage.taggedObject(event);
+    const gesture = tag && editor.whyCannotDraw ? null : begin(editor, this.#stage, this.#sample(event), event);
+    this.#press = { first: event, gesture, tag, dragged: false };
   }
 
   /** Returns whether this finger begins a gesture of its own. @param {PointerEvent} event */
   #admitFinger(event) {
     const first = this.#press?.first;
-    if (this.#editor.penOnly || Math.max(event.width, event.height) > PALM) return false;
+    if (this.#editor.penOnly || Math.max(event.width, event.height) > PALM_SIZE) return false;
     if (first && first.pointerType !== "touch") return false;
     if (event.isPrimary) this.#fingers.clear();
-    if (this.#fingers.size && first && event.timeStamp - first.timeStamp > PINCH_MS && this.#press?.slipped)
+    if (this.#fingers.size && first && event.timeStamp - first.timeStamp > PINCH_MS && this.#press?.dragged)
       return false;
     this.#fingers.set(event.pointerId, this.#onStage(event));
-    if (this.#fingers.size > 1) this.#abandon();
+    if (this.#fingers.size > 1) this.#cancel();
     return this.#fingers.size === 1;
   }
 
   /** @param {PointerEvent} event */
   #move(event) {
-    if (event.pointerType === "pen") this.#stage.sawPen(); // most pens hover before the palm lands
+    if (event.pointerType === "pen") this.#stage.penDetected(); // most pens hover before the palm lands
     if (this.#fingers.has(event.pointerId)) this.#moveFinger(event);
     const press = this.#press;
     if (press?.first.pointerId !== event.pointerId) return;
     if (event.pointerType === "mouse" && !event.buttons) return this.finish(); // released where no event came from
-    press.slipped ||= Math.hypot(event.clientX - press.first.clientX, event.clientY - press.first.clientY) > SLIP;
-    const frame = this.#stage.element.getBoundingClientRect();
+    press.dragged ||= Math.hypot(event.clientX - press.first.clientX, event.clientY - press.first.clientY) > DRAG_THRESHOLD;
+    const bounds = this.#stage.element.getBoundingClientRect();
     // Browsers offer the points between two frames only on HTTPS and localhost.
     const events = event.getCoalescedEvents?.() ?? [];
-    for (const each of events.length ? events : [event]) press.gesture?.move(this.#sample(each, frame));
+    for (const each of events.length ? events : [event]) press.gesture?.move(this.#sample(each, bounds));
   }
 
   /** @param {PointerEvent} event */
@@ -135,9 +135,9 @@ export class Pointers {
     this.#fingers.set(event.pointerId, this.#onStage(event));
     if (!b) return;
     const [c, d] = this.#fingers.values();
-    const [from, to] = [along(a, b, 0.5), along(c, d, 0.5)];
-    this.#editor.view.pan(to.x - from.x, to.y - from.y);
-    this.#editor.view.zoom(Math.max(1, distance(c, d)) / Math.max(1, distance(a, b)), to);
+    const [from, to] = [lerp(a, b, 0.5), lerp(c, d, 0.5)];
+    this.#editor.viewport.pan(to.x - from.x, to.y - from.y);
+    this.#editor.viewport.zoom(Math.max(1, distance(c, d)) / Math.max(1, distance(a, b)), to);
     this.#editor.changed();
   }
 
@@ -157,8 +157,8 @@ export class Pointers {
     event.preventDefault();
     if (this.#press) return;
     const unit = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 16;
-    if (zooming) this.#editor.view.zoom(Math.exp(-clamp(event.deltaY * unit, -25, 25) / 100), this.#onStage(event));
-    else this.#editor.view.pan(-event.deltaX * unit, -event.deltaY * unit);
+    if (zooming) this.#editor.viewport.zoom(Math.exp(-clamp(event.deltaY * unit, -25, 25) / 100), this.#onStage(event));
+    else this.#editor.viewport.pan(-event.deltaX * unit, -event.deltaY * unit);
     this.#editor.changed();
   }
 }

@@ -1,12 +1,12 @@
 /** "Why this label?": what moved the active object's label, kept up to date while it is open. */
 
-import { fill, find, make, write } from "./dom.js";
+import { renderList, find, createElement, setText } from "./dom.js";
 
 /** @import { Reason } from "./types" */
 /** @import { Stage } from "./stage.js" */
 
 /** A change in log-odds, as the factor by which the odds rose or fell. @param {number} effect */
-function factor(effect) {
+function oddsFactor(effect) {
   return `×${Math.exp(effect).toLocaleString("en", { maximumSignificantDigits: 2 })}`;
 }
 
@@ -16,7 +16,7 @@ export class Reasons {
   /** What the reasons on show are about, and the state of the scene they were asked in. */
   #subject = "";
   /** @type {unknown} */
-  #things = null;
+  #objects = null;
   #asking = false;
 
   /** @param {Stage} stage */
@@ -28,20 +28,20 @@ export class Reasons {
   async render() {
     const { editor } = this.#stage;
     const { active } = editor;
-    const label = active?.label ?? active?.ranked?.ranking[0]?.label;
+    const label = active?.label ?? active?.prediction?.ranking[0]?.label;
     this.details.hidden = !active || !label || !editor.rules.live_labels || Boolean(editor.rules.prompt);
     if (!active || this.details.hidden || !this.details.open) return;
     const stroke = active.strokes[0].id;
-    const subject = `${stroke} ${label} ${editor.live}`;
+    const subject = `${stroke} ${label} ${editor.labelsAvailable}`;
     if (subject !== this.#subject) {
       this.#subject = subject;
-      this.#things = null;
-      this.#show([], editor.live ? "Asking…" : "Reasons return when labels do.");
+      this.#objects = null;
+      this.#show([], editor.labelsAvailable ? "Asking…" : "Reasons return when labels do.");
     }
-    if (this.#asking || this.#things === editor.scene.things || !editor.live || !editor.link.labelsCurrent) return;
-    this.#things = editor.scene.things;
+    if (this.#asking || this.#objects === editor.scene.objects || !editor.labelsAvailable || !editor.sync.labelsCurrent) return;
+    this.#objects = editor.scene.objects;
     this.#asking = true;
-    const answer = await editor.link.ask({ type: "explain", stroke, label });
+    const answer = await editor.sync.ask({ type: "explain", stroke, label });
     this.#asking = false;
     editor.changed();
     if (subject !== this.#subject) return;
@@ -55,22 +55,22 @@ export class Reasons {
    * @param {string} summary
    */
   #show(reasons, summary) {
-    write(find("why-summary", HTMLElement), summary);
-    this.#point(null);
-    const create = () => make("li", {}, make("span"), " ", make("span"));
-    fill(find("reasons", HTMLElement), reasons, create, (row, { text, effect, strokes }) => {
-      write(row.children[0], text);
-      write(row.children[1], factor(effect));
+    setText(find("why-summary", HTMLElement), summary);
+    this.#highlight(null);
+    const create = () => createElement("li", {}, createElement("span"), " ", createElement("span"));
+    renderList(find("reasons", HTMLElement), reasons, create, (row, { text, effect, strokes }) => {
+      setText(row.children[0], text);
+      setText(row.children[1], oddsFactor(effect));
       row.children[1].className = `badge ${effect < 0 ? "warning" : "success"}`;
-      row.onpointerenter = () => this.#point(strokes[0] ?? null);
-      row.onpointerleave = () => this.#point(null);
+      row.onpointerenter = () => this.#highlight(strokes[0] ?? null);
+      row.onpointerleave = () => this.#highlight(null);
     });
   }
 
   /** @param {string | null} stroke */
-  #point(stroke) {
-    if (this.#stage.pointedAt === stroke) return;
-    this.#stage.pointedAt = stroke;
+  #highlight(stroke) {
+    if (this.#stage.highlighted === stroke) return;
+    this.#stage.highlighted = stroke;
     this.#stage.editor.changed();
   }
 }

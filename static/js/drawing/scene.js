@@ -1,8 +1,8 @@
 /** The scene as this browser knows it: the server's last snapshot, with the edits made since. */
 
-import { around, boxOf, grow, side, touches } from "./geometry.js";
+import { unionBox, boxOf, grow, longestSide, intersects } from "./geometry.js";
 
-/** @import { Change, Ranked, Snapshot, StoredStroke, Stroke, Thing } from "./types" */
+/** @import { Change, Prediction, Snapshot, StoredStroke, Stroke, SceneObject } from "./types" */
 
 /**
  * @template T, K
@@ -29,12 +29,12 @@ export class Scene {
   labels = new Map();
   points = 0;
   submitted = false;
-  /** Each stroke's newest ranking. It outlives a confirmation, so that the runners-up stay at hand. @type {Map<string, Ranked>} */
-  #ranked = new Map();
-  /** @type {Set<Ranked>} */
-  #newest = new Set();
-  /** @type {Thing[] | null} */
-  #things = null;
+  /** Each stroke's newest ranking. It outlives a confirmation, so that the runners-up stay at hand. @type {Map<string, Prediction>} */
+  #predictions = new Map();
+  /** @type {Set<Prediction>} */
+  #latestPredictions = new Set();
+  /** @type {SceneObject[] | null} */
+  #objects = null;
 
   /** @param {Snapshot} snapshot */
   load(snapshot) {
@@ -43,14 +43,14 @@ export class Scene {
     for (const stroke of snapshot.strokes) this.#add(stroke);
     this.labels = new Map(Object.entries(snapshot.labels));
     this.submitted = snapshot.submitted;
-    this.#things = null;
+    this.#objects = null;
   }
 
-  /** @param {Ranked[]} objects those of a `labels` message */
-  rank(objects) {
-    this.#newest = new Set(objects);
-    for (const ranked of objects) for (const id of ranked.strokes) this.#ranked.set(id, ranked);
-    this.#things = null;
+  /** @param {Prediction[]} predictions those of a `labels` message */
+  setPredictions(predictions) {
+    this.#latestPredictions = new Set(predictions);
+    for (const prediction of predictions) for (const id of prediction.strokes) this.#predictions.set(id, prediction);
+    this.#objects = null;
   }
 
   /**
@@ -58,7 +58,7 @@ export class Scene {
    * @returns {Change[]} the changes that take them back
    */
   apply(changes) {
-    this.#things = null;
+    this.#objects = null;
     return changes.flatMap((change) => this.#apply(change)).reverse();
   }
 
@@ -115,47 +115,47 @@ export class Scene {
   }
 
   /** The objects and proposed groups that have ink, in drawing order. */
-  get things() {
-    return (this.#things ??= this.#group());
+  get objects() {
+    return (this.#objects ??= this.#group());
   }
 
   /** @param {string | null} id a stroke's */
-  holding(id) {
+  objectOf(id) {
     const stroke = this.strokes.get(id ?? "");
-    return stroke && this.things.find((thing) => thing.strokes.includes(stroke));
+    return stroke && this.objects.find((object) => object.strokes.includes(stroke));
   }
 
   #group() {
-    /** @type {Thing[]} */
-    const things = [];
-    /** @type {Map<string | Ranked, Thing>} */
+    /** @type {SceneObject[]} */
+    const objects = [];
+    /** @type {Map<string | Prediction, SceneObject>} */
     const known = new Map();
     for (const stroke of this.drawn) {
-      const ranked = this.#ranked.get(stroke.id) ?? null;
+      const prediction = this.#predictions.get(stroke.id) ?? null;
       const key = stroke.object;
-      const name = key ?? (ranked && this.#newest.has(ranked) && ranked.object === null ? ranked : null);
-      const thing = name ? known.get(name) : nearby(things, stroke);
-      if (thing) {
-        thing.strokes.push(stroke);
-        thing.box = around([thing, stroke]);
+      const name = key ?? (prediction && this.#latestPredictions.has(prediction) && prediction.object === null ? prediction : null);
+      const object = name ? known.get(name) : nearbyGroup(objects, stroke);
+      if (object) {
+        object.strokes.push(stroke);
+        object.box = unionBox([object, stroke]);
         continue;
       }
-      const created = { key, strokes: [stroke], box: stroke.box, label: this.labels.get(key ?? "") ?? null, ranked };
-      things.push(created);
+      const created = { key, strokes: [stroke], box: stroke.box, label: this.labels.get(key ?? "") ?? null, prediction };
+      objects.push(created);
       if (name) known.set(name, created);
     }
-    return things;
+    return objects;
   }
 }
 
 /**
  * Where a loose stroke goes until a worker has grouped it, which may be a while when labels are paused.
- * @param {Thing[]} things
+ * @param {SceneObject[]} objects
  * @param {Stroke} stroke
  */
-function nearby(things, stroke) {
-  return things
+function nearbyGroup(objects, stroke) {
+  return objects
     .slice(-8)
     .reverse()
-    .find(({ key, box }) => key === null && touches(grow(box, side(box) / 5), stroke.box));
+    .find(({ key, box }) => key === null && intersects(grow(box, longestSide(box) / 5), stroke.box));
 }

@@ -1,6 +1,6 @@
 /** A websocket that notices a dead link and reconnects by itself. */
 
-const BEAT_MS = 2000;
+const HEARTBEAT_MS = 2000;
 const FORBIDDEN = 4403;
 
 export class Socket {
@@ -11,20 +11,20 @@ export class Socket {
   #failures = 0;
   #silentBeats = 0;
   /** Doubles after each silence, so that a large message on a slow link gets through in the end. */
-  #patience = 3;
-  #heart = setInterval(() => this.#beat(), BEAT_MS);
-  #retry = 0;
+  #maxSilentBeats = 3;
+  #heartbeatTimer = setInterval(() => this.#heartbeat(), HEARTBEAT_MS);
+  #reconnectTimer = 0;
   #stopped = new AbortController();
 
   /**
    * @param {string} path
-   * @param {{message(message: any): void, lost(forGood: boolean): void}} listener
+   * @param {{message(message: any): void, lost(permanently: boolean): void}} listener
    */
   constructor(path, listener) {
     this.#url = location.origin.replace(/^http/, "ws") + path;
     this.#listener = listener;
     const { signal } = this.#stopped;
-    addEventListener("offline", () => this.#lose(), { signal });
+    addEventListener("offline", () => this.#disconnected(), { signal });
     addEventListener("online", () => this.#socket ?? this.#connect(), { signal });
     this.#connect();
   }
@@ -36,7 +36,7 @@ export class Socket {
 
   stop() {
     this.#stopped.abort();
-    clearInterval(this.#heart);
+    clearInterval(this.#heartbeatTimer);
     this.#close();
   }
 
@@ -44,17 +44,17 @@ export class Socket {
     this.#close();
     const socket = (this.#socket = new WebSocket(this.#url));
     socket.onopen = () => this.send({ type: "ping" });
-    socket.onclose = ({ code }) => this.#lose(code === FORBIDDEN);
+    socket.onclose = ({ code }) => this.#disconnected(code === FORBIDDEN);
     socket.onmessage = ({ data }) => {
       const message = JSON.parse(data);
       this.#silentBeats = 0;
-      if (message.type === "pong") [this.#failures, this.#patience] = [0, 3];
+      if (message.type === "pong") [this.#failures, this.#maxSilentBeats] = [0, 3];
       this.#listener.message(message);
     };
   }
 
   #close() {
-    clearTimeout(this.#retry);
+    clearTimeout(this.#reconnectTimer);
     this.#silentBeats = 0;
     if (!this.#socket) return;
     this.#socket.onopen = this.#socket.onclose = this.#socket.onmessage = null;
@@ -62,21 +62,21 @@ export class Socket {
     this.#socket = null;
   }
 
-  #lose(forGood = false) {
-    if (forGood) this.stop();
+  #disconnected(permanently = false) {
+    if (permanently) this.stop();
     else {
       this.#close();
       const pause = Math.min(2000, 200 * 2 ** this.#failures++) * (0.5 + Math.random() / 2);
-      this.#retry = setTimeout(() => this.#connect(), pause);
+      this.#reconnectTimer = setTimeout(() => this.#connect(), pause);
     }
-    this.#listener.lost(forGood);
+    this.#listener.lost(permanently);
   }
 
   /** Silence is counted in beats, not seconds, because a hidden tab's timers run late. */
-  #beat() {
+  #heartbeat() {
     if (!this.#socket) return;
-    if (++this.#silentBeats < this.#patience) return this.send({ type: "ping" });
-    this.#patience = Math.min(48, this.#patience * 2);
-    this.#lose();
+    if (++this.#silentBeats < this.#maxSilentBeats) return this.send({ type: "ping" });
+    this.#maxSilentBeats = Math.min(48, this.#maxSilentBeats * 2);
+    this.#disconnected();
   }
 }

@@ -1,18 +1,18 @@
 /** The drawing surface: the ink, the gesture in progress above it, and the labels above that. */
 
 import { assignColours, colourOf, colourValue, darkScheme } from "./colours.js";
-import { find, write } from "./dom.js";
+import { find, setText } from "./dom.js";
 import { grow } from "./geometry.js";
-import { Painter, Sheet } from "./paint.js";
+import { Painter, Layer } from "./paint.js";
 import { showTags } from "./tags.js";
 
-/** @import { Box, Stroke, Thing } from "./types" */
+/** @import { Box, Stroke, SceneObject } from "./types" */
 /** @import { Editor } from "./editor.js" */
 
 export class Stage {
   element = find("stage", HTMLElement);
   /** A stroke of the neighbour that a reason speaks of. @type {string | null} */
-  pointedAt = null;
+  highlighted = null;
   #painter;
   #overlay;
   #tags = find("tags", HTMLElement);
@@ -22,41 +22,41 @@ export class Stage {
   constructor(editor) {
     this.editor = editor;
     this.#measure();
-    editor.openView();
-    this.#painter = new Painter(find("ink", HTMLCanvasElement), editor.view);
-    this.#overlay = new Sheet(find("gesture", HTMLCanvasElement), editor.view);
-    this.wipe();
+    editor.resetViewport();
+    this.#painter = new Painter(find("ink", HTMLCanvasElement), editor.viewport);
+    this.#overlay = new Layer(find("gesture", HTMLCanvasElement), editor.viewport);
+    this.clearOverlay();
     const resized = () => {
       this.#measure();
-      this.wipe();
+      this.clearOverlay();
       editor.changed();
     };
     new ResizeObserver(resized).observe(this.element);
     addEventListener("resize", resized); // the pixel ratio can change while the size does not
     darkScheme.addEventListener("change", () => editor.changed());
-    this.element.addEventListener("blur", () => this.element.classList.remove("pointed"));
+    this.element.addEventListener("blur", () => this.element.classList.remove("pointer-focus"));
     // Pointers are handled by the tools; this is for the keyboard and screen readers.
-    this.#tags.addEventListener("click", (event) => event.detail || editor.select(this.tagged(event)));
+    this.#tags.addEventListener("click", (event) => event.detail || editor.select(this.taggedObject(event)));
   }
 
   #measure() {
     const { width, height } = this.element.getBoundingClientRect();
-    if (width && height) this.editor.view.resize(width, height, this.editor.inkBox);
+    if (width && height) this.editor.viewport.resize(width, height, this.editor.inkBox);
   }
 
   /** The object whose label an event is on. @param {Event} event */
-  tagged(event) {
+  taggedObject(event) {
     const tag = /** @type {Element} */ (event.target).closest("button");
-    return this.editor.scene.holding(tag?.dataset.key ?? null);
+    return this.editor.scene.objectOf(tag?.dataset.key ?? null);
   }
 
   /** Takes the keys, without the ring that shows someone who tabs here where they are. */
   focus() {
-    this.element.classList.add("pointed");
+    this.element.classList.add("pointer-focus");
     this.element.focus({ preventScroll: true });
   }
 
-  sawPen() {
+  penDetected() {
     if (this.#penSeen) return;
     this.#penSeen = this.editor.penOnly = true;
     find("pen-only-row", HTMLElement).hidden = false;
@@ -65,30 +65,30 @@ export class Stage {
 
   /**
    * Adds to the gesture in progress.
-   * @param {Parameters<Sheet["paint"]>[0]} line
+   * @param {Parameters<Layer["paint"]>[0]} line
    * @param {string} colour
    * @param {number} [width]
    */
-  trace(line, colour, width) {
+  drawOverlay(line, colour, width) {
     this.#overlay.paint(line, colourValue(colour), width);
   }
 
-  /** @param {Thing} thing */
-  lift(thing) {
-    for (const stroke of thing.strokes) this.trace(stroke, colourOf(thing));
+  /** @param {SceneObject} object */
+  copyToOverlay(object) {
+    for (const stroke of object.strokes) this.drawOverlay(stroke, colourOf(object));
   }
 
   /**
    * @param {number} dx
    * @param {number} dy
    */
-  carry(dx, dy) {
+  moveOverlay(dx, dy) {
     this.#overlay.canvas.style.translate = `${dx}px ${dy}px`;
   }
 
-  wipe() {
+  clearOverlay() {
     this.#overlay.reset();
-    this.carry(0, 0);
+    this.moveOverlay(0, 0);
   }
 
   /**
@@ -99,7 +99,7 @@ export class Stage {
     const outline = find(id, HTMLElement);
     outline.hidden = !box;
     if (!box) return;
-    const [left, top, right, bottom] = grow(this.editor.view.toStage(box), margin);
+    const [left, top, right, bottom] = grow(this.editor.viewport.toStage(box), margin);
     outline.style.translate = `${left}px ${top}px`;
     outline.style.width = `${right - left}px`;
     outline.style.height = `${bottom - top}px`;
@@ -109,18 +109,18 @@ export class Stage {
     const { editor } = this;
     /** @type {[Stroke, string][]} */
     const coloured = [];
-    assignColours(editor.scene.things);
-    for (const thing of editor.scene.things) {
-      const colour = colourValue(colourOf(thing));
-      for (const stroke of thing.strokes) if (!editor.lifted.has(stroke.id)) coloured.push([stroke, colour]);
+    assignColours(editor.scene.objects);
+    for (const object of editor.scene.objects) {
+      const colour = colourValue(colourOf(object));
+      for (const stroke of object.strokes) if (!editor.hiddenStrokes.has(stroke.id)) coloured.push([stroke, colour]);
     }
     this.#painter.show(coloured);
     showTags(editor, this.#tags);
-    this.#outline("selection", editor.lifted.size || editor.rules.prompt ? undefined : editor.active?.box);
-    this.#outline("neighbour", editor.scene.holding(this.pointedAt)?.box);
-    this.#outline("place", editor.place?.box, 0);
-    const best = editor.place?.ranking?.[0];
-    write(find("place", HTMLElement), best ? `${best.label}?` : "");
+    this.#outline("selection", editor.hiddenStrokes.size || editor.rules.prompt ? undefined : editor.active?.box);
+    this.#outline("neighbour", editor.scene.objectOf(this.highlighted)?.box);
+    this.#outline("suggestion-box", editor.suggestion?.box, 0);
+    const best = editor.suggestion?.ranking?.[0];
+    setText(find("suggestion-box", HTMLElement), best ? `${best.label}?` : "");
     this.element.dataset.tool = editor.locked ? "select" : editor.tool;
     find("blank", HTMLElement).hidden = editor.scene.strokes.size > 0 || editor.locked;
   }

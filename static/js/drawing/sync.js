@@ -3,49 +3,49 @@
 import * as outbox from "./outbox.js";
 import { Socket } from "./socket.js";
 
-/** @import { Change, Edit, Ranked, Snapshot } from "./types" */
+/** @import { Change, Edit, Prediction, Snapshot } from "./types" */
 
 /**
  * @typedef {object} Listener
  * @property {(snapshot: Snapshot, edits: Edit[]) => void} [scene] the server's state, and the edits that it lacks
- * @property {(objects: Ranked[]) => void} [labels]
+ * @property {(predictions: Prediction[]) => void} [labels]
  * @property {(reason: string) => void} [refused]
- * @property {() => void} [changed] anything that `Link` tells may have changed
+ * @property {() => void} [changed] anything that `Sync` tells may have changed
  */
 
 const RETRY_MS = 1000;
 const ANSWER_MS = 10_000;
 
-/** Every link of this page. @type {Set<Link>} */
-export const links = new Set();
+/** Every link of this page. @type {Set<Sync>} */
+export const syncs = new Set();
 
-export class Link {
+export class Sync {
   client = outbox.newClient();
   /** @type {"connecting" | "open" | "lost" | "forbidden"} */
   state = "connecting";
   labelsPaused = false;
   /** Why the server cannot store edits just now. */
-  trouble = "";
+  retryReason = "";
   /** Unanswered edits, oldest first. @type {Edit[]} */
   queue;
   /** Those of them that the browser's storage could not take. @type {Set<Edit>} */
-  unkept = new Set();
+  memoryOnly = new Set();
 
-  #scene;
-  #window;
+  #sceneId;
+  #maxInFlight;
   #listener;
   #socket;
   #seq = 0;
   #sent = 0;
-  #retry = 0;
+  #retryTimer = 0;
   /** The revision that the page shows, the newest one heard of, and the one that the labels cover. */
-  #revision = { shown: -1, heard: -1, labelled: -1 };
+  #revision = { shown: -1, latest: -1, labelled: -1 };
   /** @type {Record<string, number>} */
-  #included = {};
+  #snapshotSeqs = {};
   #showsRefusedEdit = false;
   #syncing = false;
   #clockOffset = -Infinity;
-  #asked = 0;
+  #questionCount = 0;
   /** @type {Map<string, (answer: any) => void>} */
   #questions = new Map();
   /** @type {(() => void)[]} */
@@ -53,22 +53,22 @@ export class Link {
 
   /**
    * @param {string} scene its id
-   * @param {number} window how many edits may be on their way at once
+   * @param {number} maxInFlight how many edits may be on their way at once
    * @param {Listener} listener
    */
-  constructor(scene, window, listener = {}) {
-    this.#scene = scene;
-    this.#window = window;
+  constructor(scene, maxInFlight, listener = {}) {
+    this.#sceneId = scene;
+    this.#maxInFlight = maxInFlight;
     this.#listener = listener;
-    this.queue = outbox.kept(scene);
+    this.queue = outbox.load(scene);
     this.#socket = new Socket(`/ws/scenes/${scene}`, {
       message: (message) => this.#receive(message),
-      lost: (forGood) => {
-        this.state = forGood ? "forbidden" : "lost";
+      lost: (permanently) => {
+        this.state = permanently ? "forbidden" : "lost";
         this.#settle();
       },
     });
-    links.add(this);
+    syncs.add(this);
   }
 
   /** Whether waiting would change nothing more. */
@@ -95,7 +95,7 @@ export class Link {
     /** @type {Edit} */
     const edit = { type: "edit", client: this.client, seq: ++this.#seq, changes };
     // Storage never holds an edit without those before it, or another tab would take the gap for a loss.
-    if (this.unkept.size || !outbox.keep(this.#scene, edit)) this.unkept.add(edit);
+    if (this.memoryOnly.size || !outbox.save(this.#sceneId, edit)) this.memoryOnly.add(edit);
     this.queue.push(edit);
     this.#send();
   }
@@ -106,7 +106,7 @@ export class Link {
    * @returns {Promise<any>} null if no answer comes
    */
   ask(question) {
-    const id = `q${++this.#asked}`;
+    const id = `q${++this.#questionCount}`;
     this.whenSettled().then(() => this.#socket.send({ ...question, id }));
     return new Promise((resolve) => {
       this.#questions.set(id, resolve);
@@ -116,28 +116,28 @@ export class Link {
 
   close() {
     this.#socket.stop();
-    links.delete(this);
+    syncs.delete(this);
   }
 
   /** @param {Snapshot} snapshot */
-  adopt(snapshot) {
+  loadSnapshot(snapshot) {
     this.#clockOffset = Math.max(this.#clockOffset, snapshot.clock - performance.now());
-    this.#included = snapshot.clients;
+    this.#snapshotSeqs = snapshot.clients;
     const unchanged = snapshot.revision === this.#revision.shown && !this.#showsRefusedEdit;
-    this.#revision.shown = this.#revision.heard = snapshot.revision;
+    this.#revision.shown = this.#revision.latest = snapshot.revision;
     this.#showsRefusedEdit = this.#syncing = false;
-    const missing = this.queue.filter((edit) => this.#lacks(edit));
+    const missing = this.queue.filter((edit) => this.#notInSnapshot(edit));
     if (!unchanged) this.#listener.scene?.(snapshot, missing);
   }
 
   /** Whether the last snapshot was without this edit. @param {Edit} edit */
-  #lacks(edit) {
-    return edit.seq > (this.#included[edit.client] ?? 0);
+  #notInSnapshot(edit) {
+    return edit.seq > (this.#snapshotSeqs[edit.client] ?? 0);
   }
 
   /** A server restored from a backup would wait for ever for edits that it once acknowledged. Empty ones stand in. */
   #fillGaps() {
-    const last = { ...this.#included };
+    const last = { ...this.#snapshotSeqs };
     this.queue = this.queue.flatMap((edit) => {
       const first = (last[edit.client] ?? 0) + 1;
       last[edit.client] = Math.max(edit.seq, first - 1);
@@ -147,15 +147,15 @@ export class Link {
   }
 
   #send() {
-    if (this.state !== "open" || this.#retry) return;
-    while (this.#sent < Math.min(this.queue.length, this.#window)) this.#socket.send(this.queue[this.#sent++]);
+    if (this.state !== "open" || this.#retryTimer) return;
+    while (this.#sent < Math.min(this.queue.length, this.#maxInFlight)) this.#socket.send(this.queue[this.#sent++]);
   }
 
   /** @param {any} message */
   #receive(message) {
     switch (message.type) {
       case "scene":
-        this.adopt(message);
+        this.loadSnapshot(message);
         if (this.state === "open") break;
         this.state = "open";
         this.#sent = 0;
@@ -166,14 +166,14 @@ export class Link {
         this.#answered(message);
         break;
       case "retry":
-        if (!this.#retry) this.trouble = message.reason; // the edits behind the first only say that it is missing
-        this.#retry ||= setTimeout(() => {
-          this.#retry = this.#sent = 0;
+        if (!this.#retryTimer) this.retryReason = message.reason; // the edits behind the first only say that it is missing
+        this.#retryTimer ||= setTimeout(() => {
+          this.#retryTimer = this.#sent = 0;
           this.#send();
         }, RETRY_MS);
         break;
       case "labels":
-        this.#revision.heard = Math.max(this.#revision.heard, message.revision);
+        this.#revision.latest = Math.max(this.#revision.latest, message.revision);
         this.#revision.labelled = message.revision;
         this.#listener.labels?.(message.objects);
         break;
@@ -194,11 +194,11 @@ export class Link {
     if (index < 0) return;
     const [edit] = this.queue.splice(index, 1);
     if (index < this.#sent) this.#sent--;
-    outbox.drop(this.#scene, edit);
-    this.unkept.delete(edit);
-    this.trouble = "";
-    this.#revision.heard = Math.max(this.#revision.heard, revision);
-    if (type === "ack" && this.#lacks(edit)) this.#revision.shown++;
+    outbox.remove(this.#sceneId, edit);
+    this.memoryOnly.delete(edit);
+    this.retryReason = "";
+    this.#revision.latest = Math.max(this.#revision.latest, revision);
+    if (type === "ack" && this.#notInSnapshot(edit)) this.#revision.shown++;
     if (type === "refused" && edit.changes.length) {
       this.#showsRefusedEdit = true;
       this.#listener.refused?.(reason);
@@ -206,7 +206,7 @@ export class Link {
   }
 
   #settle() {
-    const differs = this.#showsRefusedEdit || this.#revision.heard !== this.#revision.shown;
+    const differs = this.#showsRefusedEdit || this.#revision.latest !== this.#revision.shown;
     if (differs && !this.queue.length && !this.#syncing) {
       this.#syncing = true;
       this.#socket.send({ type: "sync" });

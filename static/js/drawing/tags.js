@@ -1,39 +1,39 @@
 /** The labels that sit by the objects. */
 
 import { colourOf } from "./colours.js";
-import { fill, make, patch, percent, write } from "./dom.js";
-import { clamp, grow, touches } from "./geometry.js";
+import { renderList, createElement, patch, percent, setText } from "./dom.js";
+import { clamp, grow, intersects } from "./geometry.js";
 
-/** @import { Box, Thing } from "./types" */
+/** @import { Box, SceneObject } from "./types" */
 /** @import { Editor } from "./editor.js" */
 
 /** More would hide the drawing. The newest objects in view have them. */
-const MOST = 30;
+const MAX_TAGS = 30;
 const HEIGHT = 26;
-const LETTER = 7;
+const LETTER_WIDTH = 7;
 
-const create = () => make("button", {}, make("b"), " ", make("span"), " ", make("s"));
+const create = () => createElement("button", {}, createElement("b"), " ", createElement("span"), " ", createElement("s"));
 
-/** @param {Thing} thing */
-const firstStroke = (thing) => thing.strokes[0].id;
+/** @param {SceneObject} object */
+const firstStroke = (object) => object.strokes[0].id;
 
-/** @type {(tag: HTMLButtonElement, active: boolean, thing: Thing, texts: string[]) => void} */
-function dress(tag, active, thing, texts) {
-  texts.forEach((text, i) => write(tag.children[i], text));
-  patch(tag, { className: `tag ${colourOf(thing)}`, ariaPressed: String(active) });
+/** @type {(tag: HTMLButtonElement, active: boolean, object: SceneObject, texts: string[]) => void} */
+function updateTag(tag, active, object, texts) {
+  texts.forEach((text, i) => setText(tag.children[i], text));
+  patch(tag, { className: `tag ${colourOf(object)}`, ariaPressed: String(active) });
 }
 
 /**
  * What to call an object, how sure that is, and the network's own guess where context changed it.
  * @param {Editor} editor
- * @param {Thing} thing
+ * @param {SceneObject} object
  */
-export function caption(editor, thing) {
-  const [best] = thing.ranked?.ranking ?? [];
-  const alone = thing.ranked?.network?.label;
-  if (thing.label !== null) return { name: thing.label, chance: "", alone: "" };
-  if (!best) return { name: editor.rules.live_labels && editor.live ? "…" : "No label", chance: "", alone: "" };
-  return { name: best.label, chance: percent(best.probability), alone: alone && alone !== best.label ? alone : "" };
+export function caption(editor, object) {
+  const [best] = object.prediction?.ranking ?? [];
+  const shapeOnly = object.prediction?.network?.label;
+  if (object.label !== null) return { name: object.label, percentage: "", shapeOnly: "" };
+  if (!best) return { name: editor.rules.live_labels && editor.labelsAvailable ? "…" : "No label", percentage: "", shapeOnly: "" };
+  return { name: best.label, percentage: percent(best.probability), shapeOnly: shapeOnly && shapeOnly !== best.label ? shapeOnly : "" };
 }
 
 /**
@@ -41,25 +41,25 @@ export function caption(editor, thing) {
  * may be none.
  * @param {Box} box
  * @param {number} width
- * @param {Editor["view"]} view
+ * @param {Editor["viewport"]} viewport
  * @param {Box[]} tags
- * @param {Box[]} objects
+ * @param {Box[]} obstacles
  * @returns {{spot: Box, free: boolean}}
  */
-function place([left, top, right, bottom], width, view, tags, objects) {
+function positionTag([left, top, right, bottom], width, viewport, tags, obstacles) {
   const rows = [top - HEIGHT, bottom, top - 2 * HEIGHT, bottom + HEIGHT].filter(
-    (y) => y > 0 && y < view.height - HEIGHT,
+    (y) => y > 0 && y < viewport.height - HEIGHT,
   );
-  const spots = [...rows, clamp(top + 8, 4, view.height - HEIGHT)].flatMap((y) =>
+  const spots = [...rows, clamp(top + 8, 4, viewport.height - HEIGHT)].flatMap((y) =>
     [left, right - width].map((wanted) => {
-      const x = clamp(wanted, 4, view.width - width - 4);
+      const x = clamp(wanted, 4, viewport.width - width - 4);
       return /** @type {Box} */ ([x, y, x + width, y + HEIGHT]);
     }),
   );
   const clear = (/** @type {Box} */ spot, /** @type {Box[]} */ boxes) =>
-    !boxes.some((box) => touches(grow(spot, -1), box));
+    !boxes.some((box) => intersects(grow(spot, -1), box));
   const free = spots.filter((spot) => clear(spot, tags));
-  return { spot: free.slice(0, 4).find((spot) => clear(spot, objects)) ?? free[0] ?? spots[0], free: free.length > 0 };
+  return { spot: free.slice(0, 4).find((spot) => clear(spot, obstacles)) ?? free[0] ?? spots[0], free: free.length > 0 };
 }
 
 /**
@@ -67,28 +67,28 @@ function place([left, top, right, bottom], width, view, tags, objects) {
  * @param {HTMLElement} parent
  */
 export function showTags(editor, parent) {
-  const { view, active } = editor;
-  const inView = view.box;
-  const visible = editor.scene.things.filter(
-    ({ box, strokes }) => touches(box, inView) && !editor.lifted.has(strokes[0].id),
+  const { viewport, active } = editor;
+  const inView = viewport.box;
+  const visible = editor.scene.objects.filter(
+    ({ box, strokes }) => intersects(box, inView) && !editor.hiddenStrokes.has(strokes[0].id),
   );
-  const things = editor.rules.prompt
+  const objects = editor.rules.prompt
     ? []
-    : visible.filter((thing, i) => i >= visible.length - MOST || thing === active);
-  const boxes = things.map((thing) => view.toStage(thing.box));
+    : visible.filter((object, i) => i >= visible.length - MAX_TAGS || object === active);
+  const boxes = objects.map((object) => viewport.toStage(object.box));
   /** @type {Box[]} */
   const taken = [];
-  /** @type {(tag: HTMLButtonElement, thing: Thing, index: number) => void} */
-  const update = (tag, thing, index) => {
-    const { name, chance, alone } = caption(editor, thing);
-    const width = 36 + LETTER * (name + chance + alone).length;
-    const { spot, free } = place(grow(boxes[index], 11), width, view, taken, boxes);
-    patch(tag, { hidden: !free && thing !== active, title: alone && `By its shape alone: ${alone}` });
+  /** @type {(tag: HTMLButtonElement, object: SceneObject, index: number) => void} */
+  const update = (tag, object, index) => {
+    const { name, percentage, shapeOnly } = caption(editor, object);
+    const width = 36 + LETTER_WIDTH * (name + percentage + shapeOnly).length;
+    const { spot, free } = positionTag(grow(boxes[index], 11), width, viewport, taken, boxes);
+    patch(tag, { hidden: !free && object !== active, title: shapeOnly && `By its shape alone: ${shapeOnly}` });
     if (!tag.hidden) taken.push(spot);
     tag.style.translate = `${Math.round(spot[0])}px ${Math.round(spot[1])}px`;
-    dress(tag, thing === active, thing, [name, chance, alone]);
+    updateTag(tag, object === active, object, [name, percentage, shapeOnly]);
   };
-  fill(parent, things, create, update, firstStroke);
+  renderList(parent, objects, create, update, firstStroke);
 }
 
 /**
@@ -98,11 +98,11 @@ export function showTags(editor, parent) {
  */
 export function listTags(editor, parent) {
   const { active } = editor;
-  /** @type {(tag: HTMLButtonElement, thing: Thing) => void} */
-  const update = (tag, thing) => {
-    const { name, chance } = caption(editor, thing);
-    dress(tag, thing === active, thing, [name, chance]);
-    tag.onclick = () => editor.select(thing);
+  /** @type {(tag: HTMLButtonElement, object: SceneObject) => void} */
+  const update = (tag, object) => {
+    const { name, percentage } = caption(editor, object);
+    updateTag(tag, object === active, object, [name, percentage]);
+    tag.onclick = () => editor.select(object);
   };
-  fill(parent, editor.scene.things.slice(-MOST), create, update, firstStroke);
+  renderList(parent, editor.scene.objects.slice(-MAX_TAGS), create, update, firstStroke);
 }

@@ -1,16 +1,16 @@
 /** What each tool does between a press and its release. */
 
-import { between, boxOf, contains, distance, enclosed, gap, grow, side, touches } from "./geometry.js";
+import { boxBetween, boxOf, contains, distance, enclosed, strokeDistance, grow, longestSide, intersects } from "./geometry.js";
 import { idsOf } from "./scene.js";
 
-/** @import { Gesture, Point, Sample, Thing, Tool } from "./types" */
+/** @import { Gesture, Point, Sample, SceneObject, Tool } from "./types" */
 /** @import { Editor } from "./editor.js" */
 /** @import { Stage } from "./stage.js" */
-/** @typedef {(editor: Editor, stage: Stage, start: Sample, event: PointerEvent) => Gesture | null} Begin */
+/** @typedef {(editor: Editor, stage: Stage, start: Sample, event: PointerEvent) => Gesture | null} StartGesture */
 
 /** In CSS pixels: how near counts as on a stroke, and how far a tap may slip. */
-const REACH = 8;
-export const SLIP = 5;
+const HIT_RADIUS = 8;
+export const DRAG_THRESHOLD = 5;
 
 /** @param {Point[]} points */
 const lineThrough = (points) => ({ x: points.map(({ x }) => x), y: points.map(({ y }) => y), dx: 0, dy: 0 });
@@ -20,77 +20,77 @@ const lineThrough = (points) => ({ x: points.map(({ x }) => x), y: points.map(({
  * @param {Point} from
  * @param {Point} to
  */
-function strokesNear({ scene, view }, from, to = from) {
-  const reach = REACH / view.scale;
-  const box = grow(between(from, to), reach);
-  return scene.drawn.filter((stroke) => touches(box, stroke.box) && gap(stroke, from, to) <= reach);
+function strokesNear({ scene, viewport }, from, to = from) {
+  const radius = HIT_RADIUS / viewport.scale;
+  const box = grow(boxBetween(from, to), radius);
+  return scene.drawn.filter((stroke) => intersects(box, stroke.box) && strokeDistance(stroke, from, to) <= radius);
 }
 
-/** The object whose ink is nearest, or else the smallest whose box is there. @type {(editor: Editor, point: Point) => Thing | undefined} */
-function thingAt(editor, point) {
-  const [nearest] = strokesNear(editor, point).sort((a, b) => gap(a, point) - gap(b, point));
-  if (nearest) return editor.scene.holding(nearest.id);
-  const holding = editor.scene.things.filter((thing) => contains(thing.box, between(point, point)));
-  return holding.sort((a, b) => side(a.box) - side(b.box))[0];
+/** The object whose ink is nearest, or else the smallest whose box is there. @type {(editor: Editor, point: Point) => SceneObject | undefined} */
+function objectAt(editor, point) {
+  const [nearest] = strokesNear(editor, point).sort((a, b) => strokeDistance(a, point) - strokeDistance(b, point));
+  if (nearest) return editor.scene.objectOf(nearest.id);
+  const containing = editor.scene.objects.filter((object) => contains(object.box, boxBetween(point, point)));
+  return containing.sort((a, b) => longestSide(a.box) - longestSide(b.box))[0];
 }
 
-/** @type {Begin} */
+/** @type {StartGesture} */
 function pen(editor, stage, start, { pointerType }) {
-  if (editor.obstacle) {
-    editor.say(editor.obstacle);
+  if (editor.whyCannotDraw) {
+    editor.notify(editor.whyCannotDraw);
     return null;
   }
-  const began = editor.link.clock(start.time);
+  const began = editor.sync.clock(start.time);
   let samples = [start];
-  let room = editor.room;
+  let pointsLeft = editor.pointsLeft;
   const end = () => {
-    stage.wipe();
+    stage.clearOverlay();
     if (!samples.length) return;
     editor.draw({
-      x: samples.map(({ x }) => editor.tidy(x)),
-      y: samples.map(({ y }) => editor.tidy(y)),
+      x: samples.map(({ x }) => editor.roundCoordinate(x)),
+      y: samples.map(({ y }) => editor.roundCoordinate(y)),
       t: samples.map(({ time }) => Math.round((began + time - start.time) * 10) / 10),
       p: samples.map(({ pressure }) => Math.round(pressure * 1000) / 1000),
       pointer: ["pen", "touch"].includes(pointerType) ? pointerType : "mouse",
     });
   };
-  stage.trace(lineThrough([start]), "ink");
+  stage.drawOverlay(lineThrough([start]), "ink");
   return {
     move(sample) {
       const last = samples.at(-1);
       if (!last || (last.x === sample.x && last.y === sample.y)) return;
-      if (samples.length >= room) {
+      if (samples.length >= pointsLeft) {
         // A stroke at the limit is saved, and the line goes on as another.
         end();
-        room = editor.room;
-        samples = room > 1 ? [last] : [];
-        if (!samples.length) return editor.say(editor.obstacle || "This scene is full.");
+        pointsLeft = editor.pointsLeft;
+        samples = pointsLeft > 1 ? [last] : [];
+        if (!samples.length) return editor.notify(editor.whyCannotDraw || "This scene is full.");
       }
       samples.push({ ...sample, time: Math.max(sample.time, last.time) });
-      stage.trace(lineThrough([last, sample]), "ink");
+      stage.drawOverlay(lineThrough([last, sample]), "ink");
     },
     end,
-    cancel: () => stage.wipe(),
+    cancel: () => stage.clearOverlay(),
   };
 }
 
-/** @type {Begin} */
+/** @type {StartGesture} */
 function eraser(editor, _stage, start) {
   let last = start;
   /** @type {Gesture} */
   const gesture = {
     move(sample) {
-      const hit = strokesNear(editor, last, sample).filter(({ id }) => !editor.lifted.has(id));
-      for (const { id } of hit) editor.lifted.add(id);
+      const hit = strokesNear(editor, last, sample).filter(({ id }) => !editor.hiddenStrokes.has(id));
+      for (const { id } of hit) editor.hiddenStrokes.add(id);
       if (hit.length) editor.changed();
       last = sample;
     },
     end() {
-      if (editor.lifted.size) editor.erase([...editor.lifted]);
+      if (editor.hiddenStrokes.size) editor.erase([...editor.hiddenStrokes]);
       gesture.cancel();
     },
     cancel() {
-      editor.lifted.clear();
+      editor.hiddenStrokes.clear();
       editor.changed();
     },
   };
@@ -98,11 +98,11 @@ function eraser(editor, _stage, start) {
   return gesture;
 }
 
-/** @type {Begin} */
-export function pan({ view }, stage, start) {
+/** @type {StartGesture} */
+export function pan({ viewport }, stage, start) {
   return {
     move(sample) {
-      view.pan((sample.x - start.x) * view.scale, (sample.y - start.y) * view.scale);
+      viewport.pan((sample.x - start.x) * viewport.scale, (sample.y - start.y) * viewport.scale);
       stage.editor.changed();
     },
     end() {},
@@ -110,90 +110,90 @@ export function pan({ view }, stage, start) {
   };
 }
 
-/** @type {Begin} */
+/** @type {StartGesture} */
 function select(editor, stage, start, event) {
-  const thing = stage.tagged(event) ?? thingAt(editor, start);
-  if (thing && event.shiftKey && editor.active && editor.active !== thing) {
-    editor.regroup([...editor.active.strokes, ...thing.strokes]);
+  const object = stage.taggedObject(event) ?? objectAt(editor, start);
+  if (object && event.shiftKey && editor.active && editor.active !== object) {
+    editor.regroup([...editor.active.strokes, ...object.strokes]);
     return null;
   }
-  editor.select(thing);
-  if (!thing || editor.locked) return pan(editor, stage, start, event);
+  editor.select(object);
+  if (!object || editor.locked) return pan(editor, stage, start, event);
   let [dx, dy] = [0, 0];
   const cancel = () => {
-    editor.lifted.clear();
-    stage.wipe();
+    editor.hiddenStrokes.clear();
+    stage.clearOverlay();
     editor.changed();
   };
   return {
     move(sample) {
-      if (!editor.lifted.size) {
-        if (distance(start, sample) * editor.view.scale < SLIP) return;
-        stage.lift(thing);
-        editor.lifted = new Set(idsOf(thing.strokes));
+      if (!editor.hiddenStrokes.size) {
+        if (distance(start, sample) * editor.viewport.scale < DRAG_THRESHOLD) return;
+        stage.copyToOverlay(object);
+        editor.hiddenStrokes = new Set(idsOf(object.strokes));
         editor.changed();
       }
       [dx, dy] = [sample.x - start.x, sample.y - start.y];
-      stage.carry(dx * editor.view.scale, dy * editor.view.scale);
+      stage.moveOverlay(dx * editor.viewport.scale, dy * editor.viewport.scale);
     },
     end() {
-      if (editor.lifted.size) editor.move(thing, dx, dy);
+      if (editor.hiddenStrokes.size) editor.move(object, dx, dy);
       cancel();
     },
     cancel,
   };
 }
 
-/** @type {Begin} */
+/** @type {StartGesture} */
 function lasso(editor, stage, start) {
   /** @type {Point[]} */
   const loop = [start];
   return {
     move(sample) {
       const last = loop[loop.length - 1];
-      if (distance(last, sample) * editor.view.scale < SLIP) return;
-      stage.trace(lineThrough([last, sample]), "accent", 1.5);
+      if (distance(last, sample) * editor.viewport.scale < DRAG_THRESHOLD) return;
+      stage.drawOverlay(lineThrough([last, sample]), "accent", 1.5);
       loop.push(sample);
     },
     end() {
-      stage.wipe();
+      stage.clearOverlay();
       const box = boxOf(lineThrough(loop));
-      const inside = editor.scene.drawn.filter((stroke) => touches(box, stroke.box) && enclosed(stroke, loop));
-      if (!inside.length) return editor.say("Draw a loop around the strokes that make one object.");
+      const inside = editor.scene.drawn.filter((stroke) => intersects(box, stroke.box) && enclosed(stroke, loop));
+      if (!inside.length) return editor.notify("Draw a loop around the strokes that make one object.");
       editor.regroup(inside);
-      if (editor.tool === "lasso") editor.use("pen");
+      if (editor.tool === "lasso") editor.setTool("pen");
     },
-    cancel: () => stage.wipe(),
+    cancel: () => stage.clearOverlay(),
   };
 }
 
-/** @type {Begin} */
+/** @type {StartGesture} */
 function suggest(editor, stage, start) {
-  let box = between(start, start);
+  let box = boxBetween(start, start);
   return {
     move(sample) {
-      const [left, top, right, bottom] = (box = between(start, sample));
-      stage.wipe();
-      stage.trace(
+      const [left, top, right, bottom] = (box = boxBetween(start, sample));
+      stage.clearOverlay();
+      stage.drawOverlay(
         { x: [left, right, right, left, left], y: [top, top, bottom, bottom, top], dx: 0, dy: 0 },
         "accent",
         1.5,
       );
     },
     end() {
-      stage.wipe();
-      const tapped = side(box) * editor.view.scale < 2 * SLIP;
-      editor.suggest(tapped ? grow(box, usualSide(editor) / 2) : box);
+      stage.clearOverlay();
+      const tapped = longestSide(box) * editor.viewport.scale < 2 * DRAG_THRESHOLD;
+      editor.suggest(tapped ? grow(box, medianSide(editor) / 2) : box);
     },
-    cancel: () => stage.wipe(),
+    cancel: () => stage.clearOverlay(),
   };
 }
 
 /** The size of a place that was only tapped: that of the scene's median object. @param {Editor} editor */
-function usualSide({ scene, view }) {
-  const sides = scene.things.map((thing) => side(thing.box)).sort((a, b) => a - b);
-  return sides[sides.length >> 1] || side(view.box) / 6;
+function medianSide({ scene, viewport }) {
+  const sides = scene.objects.map((object) => longestSide(object.box)).sort((a, b) => a - b);
+  return sides[sides.length >> 1] || longestSide(viewport.box) / 6;
 }
 
-/** @type {Record<Tool, Begin>} */
+/** @type {Record<Tool, StartGesture>} */
 export const tools = { pen, eraser, select, lasso, suggest };

@@ -3,19 +3,19 @@
 export type Point = { x: number; y: number };
 /** Left, top, right, bottom. */
 export type Box = [number, number, number, number];
-export type State = "drawn" | "erased" | "undone";
+export type StrokeState = "drawn" | "erased" | "undone";
 export type Guess = { label: string; probability: number };
 export type Reason = { text: string; effect: number; strokes: string[] };
 
 /** A line as it was drawn. */
-export type Line = { x: number[]; y: number[]; t: number[] | null; p: number[] | null; pointer: string };
-export type StoredStroke = Line & { id: string; object: string | null; dx: number; dy: number; state: State };
+export type RawStroke = { x: number[]; y: number[]; t: number[] | null; p: number[] | null; pointer: string };
+export type StoredStroke = RawStroke & { id: string; object: string | null; dx: number; dy: number; state: StrokeState };
 /** `box` includes the offset, and is replaced when the stroke moves. */
 export type Stroke = StoredStroke & { box: Box };
 
 export type Change =
-  | ({ op: "stroke"; id: string; object: string | null; screen: number[] } & Line)
-  | { op: "state"; strokes: string[]; state: State }
+  | ({ op: "stroke"; id: string; object: string | null; screen: number[] } & RawStroke)
+  | { op: "state"; strokes: string[]; state: StrokeState }
   | { op: "move"; strokes: string[]; dx: number; dy: number }
   | { op: "group"; strokes: string[]; object: string | null }
   | { op: "label"; object: string; label: string | null; how: string }
@@ -41,14 +41,14 @@ export type Snapshot = {
   strokes: StoredStroke[];
   labels: Record<string, string>;
 };
-export type Ranked = { object: string | null; strokes: string[]; ranking: Guess[]; network: Guess | null };
+export type Prediction = { object: string | null; strokes: string[]; ranking: Guess[]; network: Guess | null };
 export type Limits = Record<
   "pointsPerStroke" | "pointsPerScene" | "strokesPerScene" | "coordinate" | "editsInFlight" | "uploadBytes",
   number
 >;
 
 /** An object as the page shows it. One without a `key` is a proposed group of loose strokes. */
-export type Thing = { key: string | null; strokes: Stroke[]; box: Box; label: string | null; ranked: Ranked | null };
+export type SceneObject = { key: string | null; strokes: Stroke[]; box: Box; label: string | null; prediction: Prediction | null };
 
 export type Tool = "pen" | "eraser" | "select" | "lasso" | "suggest";
 /** A pointer's place in scene units, with its event's time stamp and pressure. */

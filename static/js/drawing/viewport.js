@@ -1,16 +1,16 @@
 /** Which part of the endless sheet the stage shows. */
 
-import { clamp, contains, side } from "./geometry.js";
+import { clamp, contains, longestSide } from "./geometry.js";
 
 /** @import { Box, Point } from "./types" */
 
 /** A new scene's stage is this many units wide on every screen, so coordinates do not depend on the screen. */
-const SHEET_WIDTH = 1200;
+const DEFAULT_WIDTH = 1200;
 /** Room round fitted ink, in CSS pixels. Labels sit there. */
 const MARGIN = 44;
 const ZOOM_RANGE = 32;
 
-export class View {
+export class Viewport {
   /** The scene point at the stage's top left corner. */
   left = 0;
   top = 0;
@@ -39,18 +39,18 @@ export class View {
     return /** @type {Box} */ (box.map((value, i) => (value - (i % 2 ? this.top : this.left)) * this.scale));
   }
 
-  /** @param {number | null} sheetWidth */
-  home(sheetWidth) {
+  /** @param {number | null} sceneWidth */
+  home(sceneWidth) {
     this.left = this.top = 0;
-    this.scale = this.#fittedScale = this.width / (sheetWidth || SHEET_WIDTH);
+    this.scale = this.#fittedScale = this.width / (sceneWidth || DEFAULT_WIDTH);
   }
 
   /** @param {Box} box */
   fit(box) {
     const [left, top, right, bottom] = box;
-    const room = (/** @type {number} */ length) => Math.max(length - 2 * MARGIN, length / 2);
-    const scale = Math.min(room(this.width) / (right - left), room(this.height) / (bottom - top));
-    if (side(box) > 0 && Number.isFinite(scale)) this.scale = this.#fittedScale = scale;
+    const usable = (/** @type {number} */ length) => Math.max(length - 2 * MARGIN, length / 2);
+    const scale = Math.min(usable(this.width) / (right - left), usable(this.height) / (bottom - top));
+    if (longestSide(box) > 0 && Number.isFinite(scale)) this.scale = this.#fittedScale = scale;
     this.left = (left + right - this.width / this.scale) / 2;
     this.top = (top + bottom - this.height / this.scale) / 2;
   }
@@ -91,10 +91,10 @@ export class View {
   }
 
   copy() {
-    return Object.assign(new View(), this);
+    return Object.assign(new Viewport(), this);
   }
 
-  /** @param {View} other */
+  /** @param {Viewport} other */
   equals(other) {
     return this.scale === other.scale && this.box.every((value, i) => value === other.box[i]);
   }
