@@ -1,4 +1,4 @@
-"""Drives the editor as a person would. Places are CSS pixels from the stage's top left corner."""
+"""Drives the editor as a person would. Positions are CSS pixels from the stage's top left corner."""
 
 from types import SimpleNamespace
 
@@ -95,7 +95,7 @@ def names(page):
 
 
 def wait_for_ink(page, x, y, present=True):
-    """Wait until the screen shows ink within two pixels of a place, or none."""
+    """Wait until the screen shows ink within two pixels of a point, or none."""
     check = """([x, y, present]) => {
         const canvas = document.getElementById("ink"), ratio = canvas.width / canvas.clientWidth;
         const near = canvas.getContext("2d").getImageData((x - 2) * ratio, (y - 2) * ratio, 5 * ratio, 5 * ratio);
@@ -117,7 +117,7 @@ def stored_labels(stack, scene_id):
 
 
 class Network:
-    """Stands between a browser and its sockets, so that a test can cut the link. Make it before opening the scene."""
+    """Stands between a browser and its sockets, so that a test can cut the connection. Make it before opening the scene."""
 
     def __init__(self, page):
         self.up = True

@@ -9,7 +9,7 @@ import { idsOf } from "./scene.js";
 /** @import { Editor } from "./editor.js" */
 /**
  * @typedef {object} Command
- * @property {string[]} keys as `chord` writes them
+ * @property {string[]} keys as `shortcutOf` writes them
  * @property {() => void} run
  * @property {() => unknown} [when] whether it can run now
  * @property {() => boolean} [pressed]
@@ -79,7 +79,11 @@ export function commandsFor(editor, page) {
     ...Object.fromEntries([0, 1, 2, 3, 4].map(pick)),
     search: { keys: ["/", "l"], run: page.search, when: canEditObject },
     why: { keys: ["w"], run: page.why },
-    unlabel: { keys: ["u"], run: () => editor.label(null, "undo"), when: () => canEditObject() && active().label !== null },
+    unlabel: {
+      keys: ["u"],
+      run: () => editor.label(null, "undo"),
+      when: () => canEditObject() && active().label !== null,
+    },
     next: { keys: ["enter", "n"], run: () => editor.next(), when: canEditObject },
     extend: {
       keys: ["a"],
@@ -124,7 +128,7 @@ export function commandsFor(editor, page) {
 
 /** @param {KeyboardEvent} event */
 function shortcutOf({ key, code, ctrlKey, metaKey, shiftKey, altKey }) {
-  // Where the keyboard types another script, a letter is known by its place.
+  // On a non-Latin layout, use the physical key instead of the character.
   const name = (/^[^ -~]$/.test(key) ? code.replace(/^(Key|Digit)/, "") : key).toLowerCase();
   return (ctrlKey || metaKey) && !altKey ? `mod+${shiftKey ? "shift+" : ""}${name}` : name;
 }
@@ -144,7 +148,7 @@ function isForFocusedControl({ target, key }) {
  * Wires up the buttons and keys.
  * @param {Record<string, Command>} commands
  * @param {{before(): void, after(): void}} hooks
- * @returns {() => void} brings the buttons up to date
+ * @returns {() => void} a function that updates which buttons are enabled and pressed
  */
 export function bindCommands(commands, { before, after }) {
   /** @param {Command} command */

@@ -1,4 +1,4 @@
-/** What can be done to a scene, within its rules. It knows nothing of the page, which listens for `change`. */
+/** The operations on a scene, within its rules. It does not touch the DOM: the page listens for its events. */
 
 import { pluralise } from "./dom.js";
 import { unionBox, clamp, contains } from "./geometry.js";
@@ -22,9 +22,12 @@ export class Editor extends EventTarget {
   target = null;
   /** A stroke of the object that the panel and the keys act on. @type {string | null} */
   selected = null;
-  /** Strokes that a gesture is erasing or carrying. @type {Set<string>} */
+  /** Strokes left off the ink layer because a gesture is erasing or dragging them. @type {Set<string>} */
   hiddenStrokes = new Set();
-  /** The place asked about; its ranking is undefined until the answer comes, and null if none does. @type {{box: Box, ranking?: Guess[] | null} | null} */
+  /**
+   * The "What belongs here?" box. Its ranking is undefined until the answer comes, and null if none does.
+   * @type {{box: Box, ranking?: Guess[] | null} | null}
+   */
   suggestion = null;
   /** @type {Change[][]} */
   undoStack = [];
@@ -102,7 +105,7 @@ export class Editor extends EventTarget {
     return `This scene takes at most ${pluralise(this.rules.max_objects, "object")}. Select one to add strokes to it.`;
   }
 
-  /** What stands in the way of submitting, or "". */
+  /** Why the scene cannot be submitted now, or "". */
   get whyCannotSubmit() {
     const { objects } = this.scene;
     const { prompt, min_objects: min, max_objects: max } = this.rules;
@@ -116,7 +119,7 @@ export class Editor extends EventTarget {
     return steps.length ? `To finish, ${steps.join(" and ")}.` : "";
   }
 
-  /** Shows the sheet as it was first seen if all was drawn on that; ink from a file may have any scale. */
+  /** Shows the default area, or fits the ink if some lies outside it or came from a file, which may have any scale. */
   resetViewport() {
     this.viewport.home(this.sceneWidth);
     const ink = this.inkBox;
@@ -124,7 +127,7 @@ export class Editor extends EventTarget {
       this.viewport.fit(ink);
   }
 
-  /** Keeps a coordinate within the limit, and no finer than a hundredth of a pixel needs. @param {number} value */
+  /** Clamps a coordinate to the limit, and rounds it to about a hundredth of a pixel. @param {number} value */
   roundCoordinate(value) {
     const digits = clamp(Math.ceil(Math.log10(this.viewport.scale)) + 2, 0, 100);
     return Number(clamp(value, -this.limits.coordinate, this.limits.coordinate).toFixed(digits));
@@ -151,7 +154,10 @@ export class Editor extends EventTarget {
     this.#commit(changes, this.undoStack);
   }
 
-  /** Selects a stroke's object, and carries on drawing it where that is what one would expect. @param {Stroke} [stroke] */
+  /**
+   * Selects a stroke's object. With manual grouping, new strokes join it unless it is labelled.
+   * @param {Stroke} [stroke]
+   */
   #selectStroke(stroke) {
     this.selected = stroke?.id ?? null;
     const key = stroke?.object ?? null;
@@ -179,7 +185,7 @@ export class Editor extends EventTarget {
     const keys = new Set([...touched].map((id) => this.scene.strokes.get(id)?.object));
     for (const change of changes) if (change.op === "label") keys.add(change.object);
     const drawn = this.scene.drawn.reverse();
-    this.#selectStroke(drawn.find((stroke) => touched.has(stroke.id)) ?? drawn.find((stroke) => keys.has(stroke.object)));
+    this.#selectStroke(drawn.find(({ id }) => touched.has(id)) ?? drawn.find(({ object }) => keys.has(object)));
   }
 
   /** @param {RawStroke} line */
@@ -238,7 +244,7 @@ export class Editor extends EventTarget {
   }
 
   /**
-   * @param {string | null} label null takes it back
+   * @param {string | null} label null clears it
    * @param {string} how
    */
   label(label, how) {
@@ -273,8 +279,9 @@ export class Editor extends EventTarget {
     }
     const remainders = touched
       .filter((object) => !whole.includes(object))
-      .flatMap(({ key, strokes: own }) => this.#ensureObject({ key, strokes: own.filter((one) => !chosen.has(one)) }).changes);
-    const labelled = whole.filter((object) => object.label !== null).sort((a, b) => b.strokes.length - a.strokes.length);
+      .map((object) => ({ key: object.key, strokes: object.strokes.filter((stroke) => !chosen.has(stroke)) }))
+      .flatMap((remainder) => this.#ensureObject(remainder).changes);
+    const labelled = whole.filter(({ label }) => label !== null).sort((a, b) => b.strokes.length - a.strokes.length);
     const key = labelled[0]?.key ?? this.#newId();
     this.#perform([...remainders, { op: "group", strokes: idsOf(strokes), object: key }]);
     this.target = null;
@@ -306,14 +313,16 @@ export class Editor extends EventTarget {
   /** @param {Box} box */
   async suggest(box) {
     this.select();
+    box = /** @type {Box} */ (box.map((value) => this.roundCoordinate(value)));
     /** @type {NonNullable<Editor["suggestion"]>} */
-    const suggestion = (this.suggestion = { box: /** @type {Box} */ (box.map((value) => this.roundCoordinate(value))) });
+    const suggestion = (this.suggestion = { box });
     this.setTool("pen");
-    suggestion.ranking = (this.labelsAvailable && (await this.sync.ask({ type: "suggest", box: suggestion.box }))?.ranking) || null;
+    const answer = this.labelsAvailable ? await this.sync.ask({ type: "suggest", box }) : null;
+    suggestion.ranking = answer?.ranking ?? null;
     this.changed();
   }
 
-  /** Locks the scene, behind any unsent edits. Returns whether the server agreed. */
+  /** Submits the scene after any unsent edits. Returns whether the server agreed. */
   async submit() {
     if (!this.scene.submitted) this.#perform([{ op: "submit" }]);
     await this.sync.whenSettled();

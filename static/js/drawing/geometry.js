@@ -72,7 +72,10 @@ function segmentDistance(point, a, b) {
   return distance(point, lerp(a, b, clamp(fraction, 0, 1)));
 }
 
-/** Positive on one side of the line from a to b, negative on the other. @type {(point: Point, a: Point, b: Point) => number} */
+/**
+ * Positive on one side of the line from a to b, negative on the other.
+ * @type {(point: Point, a: Point, b: Point) => number}
+ */
 const orientation = (point, a, b) => Math.sign((b.x - a.x) * (point.y - a.y) - (b.y - a.y) * (point.x - a.x));
 
 /**
@@ -85,18 +88,25 @@ export function strokeDistance(stroke, from, to = from) {
   let nearest = Infinity;
   pointsOf(stroke).forEach((a, i, points) => {
     const b = points[i + 1] ?? a;
-    const crosses = orientation(from, a, b) * orientation(to, a, b) < 0 && orientation(a, from, to) * orientation(b, from, to) < 0;
-    nearest = crosses ? 0 : Math.min(nearest, segmentDistance(from, a, b), segmentDistance(to, a, b), segmentDistance(a, from, to));
+    const crosses =
+      orientation(from, a, b) * orientation(to, a, b) < 0 && orientation(a, from, to) * orientation(b, from, to) < 0;
+    nearest = crosses
+      ? 0
+      : Math.min(nearest, segmentDistance(from, a, b), segmentDistance(to, a, b), segmentDistance(a, from, to));
   });
   return nearest;
 }
 
-/** By winding number, so a loop that overshoots its start still holds everything. @type {(point: Point, loop: Point[]) => boolean} */
+/**
+ * Uses the winding number, so a loop that overlaps itself still contains the overlap.
+ * @type {(point: Point, loop: Point[]) => boolean}
+ */
 function inside(point, loop) {
   let winding = 0;
   loop.forEach((a, i) => {
     const b = loop[(i + 1) % loop.length];
-    if (a.y <= point.y !== b.y <= point.y && orientation(point, a, b) === Math.sign(b.y - a.y)) winding += orientation(point, a, b);
+    if (a.y <= point.y !== b.y <= point.y && orientation(point, a, b) === Math.sign(b.y - a.y))
+      winding += orientation(point, a, b);
   });
   return winding !== 0;
 }

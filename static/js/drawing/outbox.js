@@ -1,7 +1,7 @@
 /**
  * What this browser keeps in local storage: above all, the edits that the server has not answered.
  *
- * Each edit has an entry of its own, and each page load is a new client, so tabs never write over one another. Any page may
+ * Each edit has its own key, and each page load is a new client, so tabs never overwrite one another. Any page may
  * send any entry, since the server applies an edit once.
  */
 
@@ -38,7 +38,7 @@ const keyOf = (scene, edit) => `${PREFIX}${scene}:${edit.client}:${String(edit.s
 
 const keys = (prefix = PREFIX) => (withStorage(Object.keys) ?? []).filter((key) => key.startsWith(prefix)).sort();
 
-/** Returns whether it could be kept. @type {(scene: string, edit: Edit) => boolean} */
+/** Returns whether it could be stored. @type {(scene: string, edit: Edit) => boolean} */
 export const save = (scene, edit) =>
   withStorage((storage) => storage.setItem(keyOf(scene, edit), JSON.stringify(edit))) !== null;
 

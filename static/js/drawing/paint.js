@@ -1,8 +1,8 @@
 /**
- * Puts ink on canvases without ever holding up a frame.
+ * Paints strokes on canvases, spreading large repaints over several frames.
  *
- * A new stroke is painted over what is there. Whatever else changes is painted anew out of sight, a few milliseconds
- * each frame, while the old picture stands in for it. In a usual scene that takes one frame.
+ * A new stroke is painted straight onto the front layer. Any other change is repainted on an offscreen back layer, a
+ * few milliseconds each frame, while the front layer keeps the old picture. In a usual scene that takes one frame.
  */
 
 import { unionBox, clamp, grow, intersects } from "./geometry.js";
@@ -35,7 +35,7 @@ export class Layer {
     return this.viewport.equals(viewport) && this.ratio === devicePixelRatio;
   }
 
-  /** Clears it, to show `view` at the screen's own density. @param {Viewport} viewport */
+  /** Clears it, to show `viewport` at the screen's own density. @param {Viewport} viewport */
   reset(viewport = this.viewport) {
     const ratio = devicePixelRatio;
     const [width, height] = [Math.round(viewport.width * ratio), Math.round(viewport.height * ratio)];
@@ -71,7 +71,7 @@ export class Layer {
   }
 
   /**
-   * Replaces a part of this picture with that of another, which shows the same view.
+   * Replaces a part of this picture with that of another, which shows the same viewport.
    * @param {Layer} source
    * @param {Box} box
    */
@@ -87,7 +87,8 @@ export class Layer {
 }
 
 /** @param {PaintedStroke[]} items */
-const fitsInOneFrame = (items) => items.reduce((points, item) => points + item.stroke.x.length + 4, 0) <= POINTS_AT_ONCE;
+const fitsInOneFrame = (items) =>
+  items.reduce((points, item) => points + item.stroke.x.length + 4, 0) <= POINTS_AT_ONCE;
 
 export class Painter {
   #viewport;
@@ -95,7 +96,10 @@ export class Painter {
   #back;
   /** What the picture shows, or will when the job is done. @type {Map<string, PaintedStroke>} */
   #items = new Map();
-  /** The part being painted on the back sheet, and the marks that it still lacks. @type {{box: Box, items: PaintedStroke[]} | null} */
+  /**
+   * The area being repainted on the back layer, and the strokes still to paint.
+   * @type {{box: Box, items: PaintedStroke[]} | null}
+   */
   #job = null;
   #frame = 0;
 
@@ -109,7 +113,7 @@ export class Painter {
     this.#back = new Layer(document.createElement("canvas"), viewport.copy(), { willReadFrequently: true });
   }
 
-  /** Brings the picture in line with these strokes and with the view. @param {[Stroke, string][]} coloured */
+  /** Brings the picture in line with these strokes and with the viewport. @param {[Stroke, string][]} coloured */
   show(coloured) {
     const before = this.#items;
     /** @type {PaintedStroke[]} */
@@ -144,7 +148,7 @@ export class Painter {
     this.#back.reset(viewport);
     this.#job = job;
     cancelAnimationFrame(this.#frame);
-    // This frame has had its slice, or has enough to do with a job that one slice would not finish anyway.
+    // Start in the next frame if this one has already painted a slice, or if one slice would not finish the job.
     if (busy || job.items.length > STROKES_A_SLICE) this.#frame = requestAnimationFrame(() => this.#work(job));
     else this.#work(job);
   }
@@ -154,7 +158,7 @@ export class Painter {
     const deadline = performance.now() + SLICE_MS;
     while (job.items.length && performance.now() < deadline) {
       for (const { stroke, colour } of job.items.splice(-6).reverse()) this.#back.paint(stroke, colour);
-      this.#back.context.getImageData(0, 0, 1, 1); // a canvas puts off its work until someone looks
+      this.#back.context.getImageData(0, 0, 1, 1); // makes the canvas paint now, within the deadline
     }
     if (job.items.length) {
       this.#frame = requestAnimationFrame(() => this.#work(job));

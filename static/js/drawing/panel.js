@@ -10,7 +10,10 @@ import { caption, listTags } from "./tags.js";
 /** @param {string} id */
 const element = (id) => find(id, HTMLElement);
 
-/** The active object's best labels, unless they are for ink that has changed while no worker could look. @param {Editor} editor */
+/**
+ * The active object's best labels, unless they are for ink that has changed while no worker could look.
+ * @param {Editor} editor
+ */
 export function guessesOf({ active, labelsAvailable, rules }) {
   const outdated = !labelsAvailable && active?.prediction?.strokes.length !== active?.strokes.length;
   return outdated || rules.prompt ? [] : (active?.prediction?.ranking ?? []);

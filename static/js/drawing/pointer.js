@@ -9,7 +9,7 @@ import { pan, DRAG_THRESHOLD, tools } from "./tools.js";
 const BUTTON = { main: 0, middle: 1, secondary: 2, eraser: 5 };
 /** A second finger within this time makes a pinch; a later one is a stray touch. */
 const PINCH_MS = 250;
-/** A contact wider than this, in CSS pixels, is no fingertip. */
+/** A contact wider than this, in CSS pixels, is taken for a palm. */
 const PALM_SIZE = 90;
 
 export class Pointers {
@@ -37,7 +37,7 @@ export class Pointers {
       this.#spaceHeld = false;
       this.finish();
     });
-    // Unless touches are claimed as well, iPadOS takes quick Pencil strokes for handwriting and swallows them.
+    // Unless touch events are cancelled too, iPadOS takes quick Pencil strokes for handwriting and swallows them.
     for (const type of ["touchstart", "touchmove", "mousedown", "contextmenu"]) {
       element.addEventListener(type, (event) => event.preventDefault(), { passive: false });
     }
@@ -96,7 +96,7 @@ export class Pointers {
     else if (event.button !== BUTTON.main) return;
     if (editor.locked && begin !== pan) begin = tools.select;
 
-    // A stroke may start on a label; only a tap picks the label's object.
+    // A stroke may start on a tag; only a tap selects the tag's object.
     const tag = begin === tools.select ? undefined : this.#stage.taggedObject(event);
     const gesture = tag && editor.whyCannotDraw ? null : begin(editor, this.#stage, this.#sample(event), event);
     this.#press = { first: event, gesture, tag, dragged: false };
@@ -121,8 +121,9 @@ export class Pointers {
     if (this.#fingers.has(event.pointerId)) this.#moveFinger(event);
     const press = this.#press;
     if (press?.first.pointerId !== event.pointerId) return;
-    if (event.pointerType === "mouse" && !event.buttons) return this.finish(); // released where no event came from
-    press.dragged ||= Math.hypot(event.clientX - press.first.clientX, event.clientY - press.first.clientY) > DRAG_THRESHOLD;
+    if (event.pointerType === "mouse" && !event.buttons) return this.finish(); // the pointerup event was missed
+    press.dragged ||=
+      Math.hypot(event.clientX - press.first.clientX, event.clientY - press.first.clientY) > DRAG_THRESHOLD;
     const bounds = this.#stage.element.getBoundingClientRect();
     // Browsers offer the points between two frames only on HTTPS and localhost.
     const events = event.getCoalescedEvents?.() ?? [];
@@ -145,7 +146,7 @@ export class Pointers {
   #up(event) {
     this.#fingers.delete(event.pointerId);
     if (this.#press?.first.pointerId !== event.pointerId) return;
-    // A cancelled pointer reports no real place.
+    // A cancelled pointer has no valid position.
     if (event.type === "pointerup") this.#press.gesture?.move(this.#sample(event));
     this.finish();
   }

@@ -13,7 +13,7 @@ function oddsFactor(effect) {
 export class Reasons {
   details = find("why", HTMLDetailsElement);
   #stage;
-  /** What the reasons on show are about, and the state of the scene they were asked in. */
+  /** The stroke and label that the reasons are about. `#objects` is the scene as it was when they were asked for. */
   #subject = "";
   /** @type {unknown} */
   #objects = null;
@@ -38,7 +38,8 @@ export class Reasons {
       this.#objects = null;
       this.#show([], editor.labelsAvailable ? "Asking…" : "Reasons return when labels do.");
     }
-    if (this.#asking || this.#objects === editor.scene.objects || !editor.labelsAvailable || !editor.sync.labelsCurrent) return;
+    if (this.#asking || this.#objects === editor.scene.objects) return;
+    if (!editor.labelsAvailable || !editor.sync.labelsCurrent) return;
     this.#objects = editor.scene.objects;
     this.#asking = true;
     const answer = await editor.sync.ask({ type: "explain", stroke, label });

@@ -29,7 +29,10 @@ export class Scene {
   labels = new Map();
   points = 0;
   submitted = false;
-  /** Each stroke's newest ranking. It outlives a confirmation, so that the runners-up stay at hand. @type {Map<string, Prediction>} */
+  /**
+   * Each stroke's latest prediction. It is kept after a label is confirmed, so the other guesses can still be picked.
+   * @type {Map<string, Prediction>}
+   */
   #predictions = new Map();
   /** @type {Set<Prediction>} */
   #latestPredictions = new Set();
@@ -55,7 +58,7 @@ export class Scene {
 
   /**
    * @param {Change[]} changes
-   * @returns {Change[]} the changes that take them back
+   * @returns {Change[]} the changes that undo them
    */
   apply(changes) {
     this.#objects = null;
@@ -133,14 +136,16 @@ export class Scene {
     for (const stroke of this.drawn) {
       const prediction = this.#predictions.get(stroke.id) ?? null;
       const key = stroke.object;
-      const name = key ?? (prediction && this.#latestPredictions.has(prediction) && prediction.object === null ? prediction : null);
+      const proposed = prediction?.object === null && this.#latestPredictions.has(prediction);
+      const name = key ?? (proposed ? prediction : null);
       const object = name ? known.get(name) : nearbyGroup(objects, stroke);
       if (object) {
         object.strokes.push(stroke);
         object.box = unionBox([object, stroke]);
         continue;
       }
-      const created = { key, strokes: [stroke], box: stroke.box, label: this.labels.get(key ?? "") ?? null, prediction };
+      const label = this.labels.get(key ?? "") ?? null;
+      const created = { key, strokes: [stroke], box: stroke.box, label, prediction };
       objects.push(created);
       if (name) known.set(name, created);
     }
@@ -149,7 +154,7 @@ export class Scene {
 }
 
 /**
- * Where a loose stroke goes until a worker has grouped it, which may be a while when labels are paused.
+ * The group that a loose stroke joins until a worker has grouped it, which may be a while when labels are paused.
  * @param {SceneObject[]} objects
  * @param {Stroke} stroke
  */

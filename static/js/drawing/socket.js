@@ -1,4 +1,4 @@
-/** A websocket that notices a dead link and reconnects by itself. */
+/** A websocket that notices a dead connection and reconnects by itself. */
 
 const HEARTBEAT_MS = 2000;
 const FORBIDDEN = 4403;
@@ -10,7 +10,7 @@ export class Socket {
   #socket = null;
   #failures = 0;
   #silentBeats = 0;
-  /** Doubles after each silence, so that a large message on a slow link gets through in the end. */
+  /** Doubles after each timeout, so that a large message on a slow connection gets through in the end. */
   #maxSilentBeats = 3;
   #heartbeatTimer = setInterval(() => this.#heartbeat(), HEARTBEAT_MS);
   #reconnectTimer = 0;
@@ -29,7 +29,7 @@ export class Socket {
     this.#connect();
   }
 
-  /** Dropped while the link is down. @param {object} message */
+  /** The message is dropped while the connection is down. @param {object} message */
   send(message) {
     if (this.#socket?.readyState === WebSocket.OPEN) this.#socket.send(JSON.stringify(message));
   }

@@ -1,4 +1,4 @@
-/** The drawing surface: the ink, the gesture in progress above it, and the labels above that. */
+/** The drawing surface: the ink, the gesture in progress above it, and the tags above that. */
 
 import { assignColours, colourOf, colourValue, darkScheme } from "./colours.js";
 import { find, setText } from "./dom.js";
@@ -11,7 +11,7 @@ import { showTags } from "./tags.js";
 
 export class Stage {
   element = find("stage", HTMLElement);
-  /** A stroke of the neighbour that a reason speaks of. @type {string | null} */
+  /** A stroke of the object to outline while the pointer is on a reason. @type {string | null} */
   highlighted = null;
   #painter;
   #overlay;
@@ -44,13 +44,13 @@ export class Stage {
     if (width && height) this.editor.viewport.resize(width, height, this.editor.inkBox);
   }
 
-  /** The object whose label an event is on. @param {Event} event */
+  /** The object whose tag an event is on. @param {Event} event */
   taggedObject(event) {
     const tag = /** @type {Element} */ (event.target).closest("button");
     return this.editor.scene.objectOf(tag?.dataset.key ?? null);
   }
 
-  /** Takes the keys, without the ring that shows someone who tabs here where they are. */
+  /** Takes the keyboard focus without showing the focus ring. */
   focus() {
     this.element.classList.add("pointer-focus");
     this.element.focus({ preventScroll: true });

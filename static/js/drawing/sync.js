@@ -10,7 +10,7 @@ import { Socket } from "./socket.js";
  * @property {(snapshot: Snapshot, edits: Edit[]) => void} [scene] the server's state, and the edits that it lacks
  * @property {(predictions: Prediction[]) => void} [labels]
  * @property {(reason: string) => void} [refused]
- * @property {() => void} [changed] anything that `Sync` tells may have changed
+ * @property {() => void} [changed] called when any public field may have changed
  */
 
 const RETRY_MS = 1000;
@@ -71,7 +71,7 @@ export class Sync {
     syncs.add(this);
   }
 
-  /** Whether waiting would change nothing more. */
+  /** Whether every edit is answered and any refused one rolled back, or the server has closed the scene. */
   get settled() {
     return this.state === "forbidden" || (!this.queue.length && !this.#showsRefusedEdit);
   }
@@ -94,7 +94,7 @@ export class Sync {
   edit(changes) {
     /** @type {Edit} */
     const edit = { type: "edit", client: this.client, seq: ++this.#seq, changes };
-    // Storage never holds an edit without those before it, or another tab would take the gap for a loss.
+    // Once one edit could not be stored, store no later ones: another tab would fill the gap with an empty edit.
     if (this.memoryOnly.size || !outbox.save(this.#sceneId, edit)) this.memoryOnly.add(edit);
     this.queue.push(edit);
     this.#send();
@@ -135,7 +135,7 @@ export class Sync {
     return edit.seq > (this.#snapshotSeqs[edit.client] ?? 0);
   }
 
-  /** A server restored from a backup would wait for ever for edits that it once acknowledged. Empty ones stand in. */
+  /** A server restored from a backup would wait for ever for edits that it has lost, so send empty ones instead. */
   #fillGaps() {
     const last = { ...this.#snapshotSeqs };
     this.queue = this.queue.flatMap((edit) => {
@@ -166,7 +166,8 @@ export class Sync {
         this.#answered(message);
         break;
       case "retry":
-        if (!this.#retryTimer) this.retryReason = message.reason; // the edits behind the first only say that it is missing
+        // Only the first reason is the cause. Later edits are told that an earlier one is missing.
+        if (!this.#retryTimer) this.retryReason = message.reason;
         this.#retryTimer ||= setTimeout(() => {
           this.#retryTimer = this.#sent = 0;
           this.#send();

@@ -1,4 +1,4 @@
-/** The labels that sit by the objects. */
+/** Tags: the buttons beside the objects that show their labels. */
 
 import { colourOf } from "./colours.js";
 import { renderList, createElement, patch, percent, setText } from "./dom.js";
@@ -7,12 +7,13 @@ import { clamp, grow, intersects } from "./geometry.js";
 /** @import { Box, SceneObject } from "./types" */
 /** @import { Editor } from "./editor.js" */
 
-/** More would hide the drawing. The newest objects in view have them. */
+/** Only the newest objects in view have tags, since more would hide the drawing. */
 const MAX_TAGS = 30;
 const HEIGHT = 26;
 const LETTER_WIDTH = 7;
 
-const create = () => createElement("button", {}, createElement("b"), " ", createElement("span"), " ", createElement("s"));
+const create = () =>
+  createElement("button", {}, createElement("b"), " ", createElement("span"), " ", createElement("s"));
 
 /** @param {SceneObject} object */
 const firstStroke = (object) => object.strokes[0].id;
@@ -30,10 +31,12 @@ function updateTag(tag, active, object, texts) {
  */
 export function caption(editor, object) {
   const [best] = object.prediction?.ranking ?? [];
-  const shapeOnly = object.prediction?.network?.label;
+  const shapeOnly = object.prediction?.network?.label ?? "";
   if (object.label !== null) return { name: object.label, percentage: "", shapeOnly: "" };
-  if (!best) return { name: editor.rules.live_labels && editor.labelsAvailable ? "…" : "No label", percentage: "", shapeOnly: "" };
-  return { name: best.label, percentage: percent(best.probability), shapeOnly: shapeOnly && shapeOnly !== best.label ? shapeOnly : "" };
+  const expected = editor.rules.live_labels && editor.labelsAvailable;
+  if (!best) return { name: expected ? "…" : "No label", percentage: "", shapeOnly: "" };
+  const { label, probability } = best;
+  return { name: label, percentage: percent(probability), shapeOnly: shapeOnly === label ? "" : shapeOnly };
 }
 
 /**
@@ -59,7 +62,8 @@ function positionTag([left, top, right, bottom], width, viewport, tags, obstacle
   const clear = (/** @type {Box} */ spot, /** @type {Box[]} */ boxes) =>
     !boxes.some((box) => intersects(grow(spot, -1), box));
   const free = spots.filter((spot) => clear(spot, tags));
-  return { spot: free.slice(0, 4).find((spot) => clear(spot, obstacles)) ?? free[0] ?? spots[0], free: free.length > 0 };
+  const best = free.slice(0, 4).find((spot) => clear(spot, obstacles));
+  return { spot: best ?? free[0] ?? spots[0], free: free.length > 0 };
 }
 
 /**

@@ -1,6 +1,16 @@
 /** What each tool does between a press and its release. */
 
-import { boxBetween, boxOf, contains, distance, enclosed, strokeDistance, grow, longestSide, intersects } from "./geometry.js";
+import {
+  boxBetween,
+  boxOf,
+  contains,
+  distance,
+  enclosed,
+  grow,
+  intersects,
+  longestSide,
+  strokeDistance,
+} from "./geometry.js";
 import { idsOf } from "./scene.js";
 
 /** @import { Gesture, Point, Sample, SceneObject, Tool } from "./types" */
@@ -8,7 +18,7 @@ import { idsOf } from "./scene.js";
 /** @import { Stage } from "./stage.js" */
 /** @typedef {(editor: Editor, stage: Stage, start: Sample, event: PointerEvent) => Gesture | null} StartGesture */
 
-/** In CSS pixels: how near counts as on a stroke, and how far a tap may slip. */
+/** In CSS pixels: how near counts as on a stroke, and how far a pointer may move and still be a tap. */
 const HIT_RADIUS = 8;
 export const DRAG_THRESHOLD = 5;
 
@@ -26,7 +36,10 @@ function strokesNear({ scene, viewport }, from, to = from) {
   return scene.drawn.filter((stroke) => intersects(box, stroke.box) && strokeDistance(stroke, from, to) <= radius);
 }
 
-/** The object whose ink is nearest, or else the smallest whose box is there. @type {(editor: Editor, point: Point) => SceneObject | undefined} */
+/**
+ * The object whose ink is nearest, or else the smallest whose box contains the point.
+ * @type {(editor: Editor, point: Point) => SceneObject | undefined}
+ */
 function objectAt(editor, point) {
   const [nearest] = strokesNear(editor, point).sort((a, b) => strokeDistance(a, point) - strokeDistance(b, point));
   if (nearest) return editor.scene.objectOf(nearest.id);
@@ -189,7 +202,7 @@ function suggest(editor, stage, start) {
   };
 }
 
-/** The size of a place that was only tapped: that of the scene's median object. @param {Editor} editor */
+/** The size of the box that a tap stands for: that of the scene's median object. @param {Editor} editor */
 function medianSide({ scene, viewport }) {
   const sides = scene.objects.map((object) => longestSide(object.box)).sort((a, b) => a - b);
   return sides[sides.length >> 1] || longestSide(viewport.box) / 6;

@@ -7,9 +7,15 @@ export type StrokeState = "drawn" | "erased" | "undone";
 export type Guess = { label: string; probability: number };
 export type Reason = { text: string; effect: number; strokes: string[] };
 
-/** A line as it was drawn. */
+/** A stroke's points as they were drawn. */
 export type RawStroke = { x: number[]; y: number[]; t: number[] | null; p: number[] | null; pointer: string };
-export type StoredStroke = RawStroke & { id: string; object: string | null; dx: number; dy: number; state: StrokeState };
+export type StoredStroke = RawStroke & {
+  id: string;
+  object: string | null;
+  dx: number;
+  dy: number;
+  state: StrokeState;
+};
 /** `box` includes the offset, and is replaced when the stroke moves. */
 export type Stroke = StoredStroke & { box: Box };
 
@@ -48,10 +54,16 @@ export type Limits = Record<
 >;
 
 /** An object as the page shows it. One without a `key` is a proposed group of loose strokes. */
-export type SceneObject = { key: string | null; strokes: Stroke[]; box: Box; label: string | null; prediction: Prediction | null };
+export type SceneObject = {
+  key: string | null;
+  strokes: Stroke[];
+  box: Box;
+  label: string | null;
+  prediction: Prediction | null;
+};
 
 export type Tool = "pen" | "eraser" | "select" | "lasso" | "suggest";
-/** A pointer's place in scene units, with its event's time stamp and pressure. */
+/** A pointer's position in scene units, with its event's time stamp and pressure. */
 export type Sample = Point & { time: number; pressure: number };
 /** What a tool does between a press and its release. `cancel` leaves the scene as it was. */
 export type Gesture = { move(sample: Sample): void; end(): void; cancel(): void };

@@ -1,4 +1,4 @@
-/** Which part of the endless sheet the stage shows. */
+/** Which part of the unbounded scene the stage shows. */
 
 import { clamp, contains, longestSide } from "./geometry.js";
 
@@ -6,7 +6,7 @@ import { clamp, contains, longestSide } from "./geometry.js";
 
 /** A new scene's stage is this many units wide on every screen, so coordinates do not depend on the screen. */
 const DEFAULT_WIDTH = 1200;
-/** Room round fitted ink, in CSS pixels. Labels sit there. */
+/** The margin around fitted ink, in CSS pixels. It leaves room for tags. */
 const MARGIN = 44;
 const ZOOM_RANGE = 32;
 
@@ -14,7 +14,7 @@ export class Viewport {
   /** The scene point at the stage's top left corner. */
   left = 0;
   top = 0;
-  /** CSS pixels a scene unit. */
+  /** CSS pixels per scene unit. */
   scale = 1;
   /** The stage, in CSS pixels. */
   width = 1;
@@ -71,7 +71,7 @@ export class Viewport {
   }
 
   /**
-   * @param {number} dx CSS pixels that the sheet moves to the right
+   * @param {number} dx CSS pixels that the scene moves to the right
    * @param {number} dy
    */
   pan(dx, dy) {
