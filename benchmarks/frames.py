@@ -52,7 +52,7 @@ def drag(page: Page, points: Iterable[np.ndarray]) -> None:
 
 
 def settle(page: Page) -> None:
-    expect(page.locator("#editor")).to_have_attribute("data-labels", "current", timeout=120_000)
+    expect(page.locator(".editor")).to_have_attribute("data-labels", "current", timeout=120_000)
     time.sleep(0.5)
 
 
@@ -96,7 +96,9 @@ def measure(browser: Browser, stack: Stack, strokes: int, repeats: int) -> dict[
     page = browser.new_page(viewport={"width": 1440, "height": 900})
     page.goto(stack.link)
     with page.expect_navigation(timeout=120_000):
-        page.set_input_files("#file", {"name": "crowd.json", "mimeType": "text/json", "buffer": crowded_scene(strokes)})
+        page.set_input_files(
+            "[data-part=file]", {"name": "crowd.json", "mimeType": "text/json", "buffer": crowded_scene(strokes)}
+        )
     settle(page)
     page.evaluate(MARK_FRAMES)
     results = {}

@@ -1,5 +1,6 @@
 """The editor as a piece of any page: include `drawing/editor.html` with this context."""
 
+import secrets
 from typing import Any
 
 from ink import limits
@@ -16,11 +17,18 @@ LIMITS = {
 }
 
 
-def editor_context(scene: Scene, *, submit_url: str | None = None) -> dict[str, Any]:
+def editor_context(scene: Scene, *, submit_url: str | None = None, global_keys: bool = True) -> dict[str, Any]:
     """The caller has checked that this visitor may draw on `scene`, and serves the page with `never_cache`.
 
-    With `submit_url`, a Submit button locks the scene over its socket and then POSTs there.
+    With `submit_url`, a Submit button locks the scene over its socket and then POSTs there. Without `global_keys`,
+    shortcuts work only while the focus is in the editor, which suits a page that has several.
     """
     snapshot = store.scene_message(scene)
-    data = {"snapshot": snapshot, "limits": LIMITS}
-    return {"editor": {"scene": scene.pk, "rules": snapshot["rules"], "submit_url": submit_url, "data": data}}
+    editor = {
+        "id": f"editor-{secrets.token_hex(4)}",  # the prefix of its elements' ids
+        "scene": scene.pk,
+        "rules": snapshot["rules"],
+        "submit_url": submit_url,
+        "options": {"snapshot": snapshot, "limits": LIMITS, "globalKeys": global_keys},
+    }
+    return {"editor": editor}

@@ -21,12 +21,12 @@ def new_scene(page):
 
 def ready(page):
     """Wait for the editor, and return its scene's id."""
-    return page.locator("#editor[data-save]").get_attribute("data-scene")
+    return page.locator(".editor[data-save]").get_attribute("data-scene")
 
 
 def corner(page):
     ready(page)
-    box = page.locator("#stage").bounding_box()
+    box = page.locator("[data-part=stage]").bounding_box()
     return np.array([box["x"], box["y"]])
 
 
@@ -42,7 +42,7 @@ def drag(page, points, *, button="left"):
 def draw(page, name, x=60, y=80, size=160):
     """Draw one of `tests.shapes` with the mouse."""
     ready(page)
-    page.locator("#stage").scroll_into_view_if_needed()
+    page.locator("[data-part=stage]").scroll_into_view_if_needed()
     for stroke in SHAPES[name](x, y, size):
         drag(page, stroke)
 
@@ -57,8 +57,8 @@ def label(page, name):
 def manual(page):
     """Switch automatic grouping off, where the scene allows it at all."""
     ready(page)
-    if page.locator("#auto-grouping").is_checked():
-        page.locator("#auto-grouping").uncheck()
+    if page.locator("[data-part=auto-grouping]").is_checked():
+        page.locator("[data-part=auto-grouping]").uncheck()
 
 
 def draw_labelled(page, *names, size=140):
@@ -75,29 +75,29 @@ def loop(page, left, top, right, bottom, **options):
 
 
 def saved(page):
-    expect(page.locator("#editor")).to_have_attribute("data-save", "saved")
+    expect(page.locator(".editor")).to_have_attribute("data-save", "saved")
 
 
 def labelled(page):
     """Wait until the labels on show cover every edit."""
-    expect(page.locator("#editor")).to_have_attribute("data-labels", "current")
+    expect(page.locator(".editor")).to_have_attribute("data-labels", "current")
 
 
 def submit(page):
     """Press Submit and wait for the next page."""
     with page.expect_navigation():
-        page.locator("#submit").click()
+        page.locator("[data-part=submit]").click()
 
 
 def names(page):
     """The names on the tags by the objects, in drawing order."""
-    return page.locator("#tags b")
+    return page.locator("[data-part=tags] b")
 
 
 def wait_for_ink(page, x, y, present=True):
     """Wait until the screen shows ink within two pixels of a point, or none."""
     check = """([x, y, present]) => {
-        const canvas = document.getElementById("ink"), ratio = canvas.width / canvas.clientWidth;
+        const canvas = document.querySelector("[data-part=ink]"), ratio = canvas.width / canvas.clientWidth;
         const near = canvas.getContext("2d").getImageData((x - 2) * ratio, (y - 2) * ratio, 5 * ratio, 5 * ratio);
         return !canvas.style.transform && near.data.some((value, i) => i % 4 === 3 && value > 127) === present;
     }"""
@@ -117,7 +117,7 @@ def stored_labels(stack, scene_id):
 
 
 class Network:
-    """Stands between a browser and its sockets, so that a test can cut the connection. Make it before opening the scene."""
+    """Relays a browser's sockets, so that a test can cut the connection. Make it before opening the scene."""
 
     def __init__(self, page):
         self.up = True

@@ -37,14 +37,14 @@ def test_objects_are_grouped_and_labelled_as_they_are_drawn_and_are_there_after_
     draw(page, "person", 680, 340, 180)
     labelled(page)
     expect(names(page)).to_have_text(["house", "cloud", "person"])
-    expect(page.locator("#guesses button")).to_have_count(5)
-    expect(page.locator("#guesses button").first).to_have_text(re.compile(r"1\s*person\s*>?\d+%"))
+    expect(page.locator("[data-part=guesses] button")).to_have_count(5)
+    expect(page.locator("[data-part=guesses] button").first).to_have_text(re.compile(r"1\s*person\s*>?\d+%"))
     page.keyboard.press("1")
     saved(page)
 
     page.reload()
     expect(names(page)).to_have_text(["house", "cloud", "person"])
-    expect(page.locator("#tags .ink b")).to_have_text(["person"])
+    expect(page.locator("[data-part=tags] .ink b")).to_have_text(["person"])
     drawn = [*shapes.house(80, 300, 220), *shapes.cloud(400, 60, 180), *shapes.person(680, 340, 180)]
     for stroke in drawn:
         wait_for_ink(page, *stroke[0])
@@ -58,10 +58,10 @@ def test_a_label_is_confirmed_by_click_key_or_search_and_can_be_changed(page, st
     manual(page)
     draw(page, "house")
     labelled(page)
-    page.locator("#guesses").get_by_role("button", name=re.compile("^house")).click()
+    page.locator("[data-part=guesses]").get_by_role("button", name=re.compile("^house")).click()
     draw(page, "star", 350)
     labelled(page)
-    second = page.locator("#guesses .name").nth(1).inner_text()
+    second = page.locator("[data-part=guesses] .name").nth(1).inner_text()
     page.keyboard.press("2")
     draw(page, "cloud", 640)
     page.keyboard.press("/")
@@ -70,7 +70,7 @@ def test_a_label_is_confirmed_by_click_key_or_search_and_can_be_changed(page, st
     saved(page)
     assert stored_labels(stack, scene) == [("house", "click"), (second, "key"), ("hot air balloon", "search")]
 
-    page.locator("#tags").get_by_role("button", name="house").click()
+    page.locator("[data-part=tags]").get_by_role("button", name="house").click()
     drawing.label(page, "barn")
     expect(names(page)).to_have_text(["barn", second, "hot air balloon"])
     page.get_by_role("button", name="Clear label").click()
@@ -93,11 +93,11 @@ def test_a_tag_shows_the_networks_own_guess_where_context_changed_it(page, scene
     page.route_web_socket("**/ws/**", overrule_the_network)
     page.reload()
     draw(page, "cloud")
-    expect(page.locator("#hint")).to_contain_text("By its shape alone: bush")
+    expect(page.locator("[data-part=hint]")).to_contain_text("By its shape alone: bush")
     draw(page, "star", 600, 400)
     labelled(page)
     expect(names(page)).to_have_text(["cloud", "star"])
-    expect(page.locator("#tags s")).to_have_text(["bush", ""])
+    expect(page.locator("[data-part=tags] s")).to_have_text(["bush", ""])
 
 
 def test_erasing_moving_and_deleting_are_undone_and_redone_without_touching_raw_points(page, stack, scene):
@@ -187,17 +187,17 @@ def test_the_page_says_why_a_label_fits_and_what_belongs_in_a_place(page, scene)
     draw(page, "chair", 580, 300, 240)
     drawing.label(page, "chair")
     page.get_by_text("Why this label?").first.click()
-    reason = page.locator("#reasons li").filter(has_text="table").first
+    reason = page.locator("[data-part=reasons] li").filter(has_text="table").first
     expect(reason).to_contain_text("×")
     reason.hover()
-    expect(page.locator("#neighbour")).to_be_visible()
+    expect(page.locator("[data-part=neighbour]")).to_be_visible()
 
     page.get_by_role("button", name="What belongs here?").click()
     drag(page, [(400, 300), (470, 372)])
     expect(page.get_by_role("list", name="Suggestions").get_by_role("listitem")).to_have_count(5)
     expect(names(page)).to_have_count(2)
     draw(page, "cup", 400, 300, 70)
-    expect(page.locator("#suggestion-box")).to_be_hidden()
+    expect(page.locator("[data-part=suggestion-box]")).to_be_hidden()
     expect(names(page)).to_have_count(3)
 
 
@@ -206,7 +206,7 @@ def test_an_opened_file_fills_the_view_at_any_scale_and_can_be_drawn_on(page, sc
     house = [stroke.T.tolist() for stroke in shapes.house(offset, -offset, 200 * scale)]
     open_file(page, "house.json", json.dumps({"scene_id": "far", "objects": [{"strokes": house}]}))
     expect(names(page)).to_have_text(["house"])
-    box, stage = page.locator("#selection").bounding_box(), page.locator("#stage").bounding_box()
+    box, stage = page.locator("[data-part=selection]").bounding_box(), page.locator("[data-part=stage]").bounding_box()
     assert 0.7 < box["height"] / stage["height"] < 1
     wait_for_ink(page, box["x"] - stage["x"] + box["width"] / 2, box["y"] - stage["y"] + 10)
     draw(page, "star", 15, 30, 110)

@@ -43,7 +43,7 @@ def test_without_live_labels_the_picker_is_alphabetical_and_the_model_is_not_hea
 
 def test_submit_says_what_is_missing_and_waits_behind_unsent_edits(guest, network, stack, scene):
     draw(guest, "star")
-    guest.locator("#submit").click()
+    guest.locator("[data-part=submit]").click()
     expect(guest.get_by_role("alert")).to_have_text("To finish, label 1 object and draw 1 more object.")
     drawing.label(guest, "star")
     network.cut()
@@ -54,8 +54,8 @@ def test_submit_says_what_is_missing_and_waits_behind_unsent_edits(guest, networ
 
     posts = []
     guest.on("request", lambda request: request.method == "POST" and posts.append(request))
-    guest.locator("#submit").dblclick()
-    expect(guest.locator("#submit")).to_have_text("Submitting…")
+    guest.locator("[data-part=submit]").dblclick()
+    expect(guest.locator("[data-part=submit]")).to_have_text("Submitting…")
     assert posts == []
     with guest.expect_navigation():
         network.mend()
@@ -67,9 +67,9 @@ def test_submit_says_what_is_missing_and_waits_behind_unsent_edits(guest, networ
 def test_a_refused_submission_leaves_the_scene_open(guest, stack, scene):
     drawing.draw_labelled(guest, "star", "cloud")
     stack.sql("UPDATE scenes_scene SET min_objects = 3, max_objects = 3 WHERE id = %s", scene)
-    guest.locator("#submit").click()
+    guest.locator("[data-part=submit]").click()
     expect(guest.get_by_role("alert")).to_contain_text("at least 3")
-    expect(guest.locator("#missing")).to_have_text("To finish, draw 1 more object.")
+    expect(guest.locator("[data-part=missing]")).to_have_text("To finish, draw 1 more object.")
     draw(guest, "star", 500, 300)
     expect(names(guest)).to_have_count(3)
 
@@ -82,7 +82,7 @@ def test_a_submitted_scene_is_read_only(page, stack):
     page.reload()
     drag(page, [(100, 120), (400, 400)])
     page.keyboard.press("Delete")
-    expect(page.locator("#saved")).to_have_text("Submitted")
+    expect(page.locator("[data-part=save-status]")).to_have_text("Submitted")
     expect(names(page)).to_have_text(["star"])
     expect(page.get_by_role("alert")).to_be_empty()
     assert [(stroke.state, stroke.dx) for stroke in stored(stack, scene)] == [("drawn", 0)]

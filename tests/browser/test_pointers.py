@@ -48,7 +48,7 @@ def phone(new_page, stack):
 
 def on_stage(page, stroke):
     """A stored stroke's points in CSS pixels, while the view has not been moved."""
-    return stroke.points[:, :2] * page.locator("#stage").bounding_box()["width"] / 1200
+    return stroke.points[:, :2] * page.locator("[data-part=stage]").bounding_box()["width"] / 1200
 
 
 @pytest.mark.parametrize(
@@ -61,11 +61,12 @@ def test_ink_lands_under_the_pointer_and_coordinates_do_not_depend_on_the_screen
     page.goto(stack.link)
     scene = drawing.new_scene(page)
     assert page.evaluate("y => (scrollTo(0, y), scrollY)", scroll) == scroll
-    points = np.array([(0.25, 0.2), (0.75, 0.4)]) * page.locator("#stage").bounding_box()["width"]
+    points = np.array([(0.25, 0.2), (0.75, 0.4)]) * page.locator("[data-part=stage]").bounding_box()["width"]
     drag(page, points)
     wait_for_ink(page, *points.mean(0))
     wait_for_ink(page, *points.mean(0) + np.array([0, 8]), present=False)
-    assert page.evaluate("Math.round(100 * ink.width / ink.clientWidth)") == 100 * ratio
+    ink = page.locator("[data-part=ink]")
+    assert ink.evaluate("ink => Math.round(100 * ink.width / ink.clientWidth)") == 100 * ratio
     saved(page)
     assert stored(stack, scene)[0].points[:, :2] == pytest.approx(np.array([[300, 240], [900, 480]]), abs=0.5)
 
@@ -76,8 +77,12 @@ def test_the_drawing_stays_when_the_address_bar_goes_and_the_phone_turns(phone):
     phone.set_viewport_size({"width": 390, "height": 700})
     wait_for_ink(phone, 300, 300)
     phone.set_viewport_size({"width": 844, "height": 390})
-    phone.wait_for_function("() => ink.width > 900 && !ink.style.transform")
-    box, stage = phone.locator("#selection").bounding_box(), phone.locator("#stage").bounding_box()
+    ink = phone.locator("[data-part=ink]").element_handle()
+    phone.wait_for_function("ink => ink.width > 900 && !ink.style.transform", arg=ink)
+    box, stage = (
+        phone.locator("[data-part=selection]").bounding_box(),
+        phone.locator("[data-part=stage]").bounding_box(),
+    )
     assert stage["y"] < box["y"] < box["y"] + box["height"] < stage["y"] + stage["height"] <= 390
     wait_for_ink(phone, box["x"] - stage["x"] + box["width"] / 2, box["y"] - stage["y"] + box["height"] / 2)
 
@@ -167,7 +172,7 @@ def test_a_tap_makes_a_dot_that_survives_reload_recognition_and_download(page):
     saved(page)
     page.reload()
     wait_for_ink(page, 235, 235)
-    expect(page.locator("#guesses button")).to_have_count(5)
+    expect(page.locator("[data-part=guesses] button")).to_have_count(5)
     page.keyboard.press("1")
     page.get_by_role("button", name="Download").click()
     with page.expect_download() as download:
@@ -200,6 +205,6 @@ def test_ink_lands_under_the_pointer_after_zooming_and_panning(page):
     page.keyboard.up("Space")
     drag(page, [(50, 500), (150, 600)])
     wait_for_ink(page, 100, 550)
-    centre = np.array([page.locator("#stage").bounding_box()[side] / 2 for side in ("width", "height")])
+    centre = np.array([page.locator("[data-part=stage]").bounding_box()[side] / 2 for side in ("width", "height")])
     wait_for_ink(page, *(shapes.star(370, 240, 200)[0][1] - centre) * 1.25 + centre + (100, 60))
     wait_for_ink(page, 150, 130, present=False)

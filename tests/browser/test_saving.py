@@ -39,13 +39,13 @@ def test_work_done_offline_shows_as_unsaved_survives_a_reload_and_is_saved_once(
     line(page, 200)
     line(page, 300)
     drawing.label(page, "fence")
-    expect(page.locator("#saved")).to_have_text("Offline: 3 changes unsaved")
+    expect(page.locator("[data-part=save-status]")).to_have_text("Offline: 3 changes unsaved")
 
     page.reload()
     wait_for_ink(page, 200, 300)
     expect(names(page).last).to_have_text("fence")
     line(page, 400)
-    expect(page.locator("#saved")).to_have_text("Offline: 4 changes unsaved")
+    expect(page.locator("[data-part=save-status]")).to_have_text("Offline: 4 changes unsaved")
     assert heights(stack, scene) == [0]
 
     network.mend()
@@ -60,7 +60,7 @@ def test_a_silent_link_is_noticed_and_an_edit_whose_answer_was_lost_is_applied_o
     saved(page)
     network.answers = False
     page.keyboard.press("ArrowDown")
-    expect(page.locator("#saved")).to_have_text("Offline: 1 change unsaved")
+    expect(page.locator("[data-part=save-status]")).to_have_text("Offline: 1 change unsaved")
     (moved,) = stored(stack, scene)
     network.cut()
     network.mend()
@@ -155,7 +155,7 @@ def test_a_refused_edit_is_taken_back_with_its_reason_and_later_ones_go_on(page,
     stack.sql("""UPDATE scenes_scene SET vocabulary = '["cat"]' WHERE id = %s""", scene)
     drawing.label(page, "dog")
     expect(page.get_by_role("alert")).to_contain_text("“dog” is not one of this scene's labels")
-    expect(page.locator("#tags .ink")).to_have_count(0)
+    expect(page.locator("[data-part=tags] .ink")).to_have_count(0)
     line(page, 200)
     saved(page)
     assert heights(stack, scene) == [0, 1]
@@ -180,7 +180,7 @@ def test_with_no_room_in_storage_the_page_asks_to_stay_open_and_still_saves(page
     page.evaluate("() => { Storage.prototype.setItem = () => { throw new DOMException('', 'QuotaExceededError') } }")
     network.cut()
     line(page, 100)
-    expect(page.locator("#saved")).to_contain_text("Keep this page open")
+    expect(page.locator("[data-part=save-status]")).to_contain_text("Keep this page open")
     network.mend()
     saved(page)
     assert heights(stack, scene) == [0]
@@ -188,8 +188,8 @@ def test_with_no_room_in_storage_the_page_asks_to_stay_open_and_still_saves(page
 
 def test_a_stroke_past_the_limit_goes_on_as_another(page, stack, scene):
     points = limits.POINTS_PER_STROKE + 100
-    page.evaluate(
-        """points => {
+    page.locator("[data-part=stage]").evaluate(
+        """(stage, points) => {
             const fire = (type, i) => stage.dispatchEvent(new PointerEvent(type, {
                 bubbles: true, pointerType: "pen", clientX: 100 + i % 500, clientY: 200 + i / 100}));
             fire("pointerdown", 0);
@@ -241,7 +241,7 @@ def test_a_scene_deleted_elsewhere_stops_taking_strokes(page, stack, scene):
     gallery.get_by_role("button", name="Delete scene").click()
     wait_for(lambda: not stored(stack, scene))
     line(page, 200)
-    expect(page.locator("#saved")).to_contain_text("the scene is gone")
+    expect(page.locator("[data-part=save-status]")).to_contain_text("the scene is gone")
     expect(page.get_by_role("button", name="Pen", exact=True)).to_be_disabled()
 
 
@@ -253,7 +253,7 @@ def test_after_random_edits_and_breaks_the_page_shows_what_a_fresh_one_does(page
         if key in ("cut", "mend"):
             getattr(network, key)()
             continue
-        page.locator("#stage").press(key)
+        page.locator("[data-part=stage]").press(key)
         if key in "pevg":
             drag(page, random.uniform(60, 420, (4, 2)))
     network.mend()
@@ -265,6 +265,8 @@ def test_after_random_edits_and_breaks_the_page_shows_what_a_fresh_one_does(page
 
     assert len(heights(stack, scene)) > 3
     assert names(fresh).all_text_contents() == names(page).all_text_contents()
-    opacity = "() => [...ink.getContext('2d').getImageData(0, 0, 500, 500).data.filter((_, i) => i % 4 === 3)].join()"
-    shown, expected = (np.array(tab.evaluate(opacity).split(","), int) for tab in (page, fresh))
+    opacity = "ink => [...ink.getContext('2d').getImageData(0, 0, 500, 500).data.filter((_, i) => i % 4 === 3)].join()"
+    shown, expected = (
+        np.array(tab.locator("[data-part=ink]").evaluate(opacity).split(","), int) for tab in (page, fresh)
+    )
     assert expected.any() and np.abs(shown - expected).max() < 128

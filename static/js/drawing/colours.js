@@ -1,35 +1,48 @@
-/** An object keeps one colour until its label is confirmed, and then turns to ink. */
+/** An object keeps one colour until its label is confirmed, and then takes the colour of ink. */
 
 /** @import { SceneObject } from "./types" */
 
 const HUES = 6;
-/** By an object's first stroke. @type {Map<string, number>} */
-const hues = new Map();
-/** @type {Map<string, string>} */
-const values = new Map();
 
-export const darkScheme = matchMedia("(prefers-color-scheme: dark)");
-darkScheme.addEventListener("change", () => values.clear());
+export class Palette {
+  /** Each object's hue, by its first stroke. @type {Map<string, number>} */
+  #hues = new Map();
+  /** The values of the CSS variables, which are slow to read. @type {Map<string, string>} */
+  #values = new Map();
+  #root;
 
-/** Gives each new object the hue that is least in use. @param {SceneObject[]} objects */
-export function assignColours(objects) {
-  const firsts = objects.filter((object) => object.label === null).map((object) => object.strokes[0].id);
-  const uses = Array.from({ length: HUES }, (_, hue) => firsts.filter((id) => hues.get(id) === hue).length);
-  for (const id of firsts.filter((first) => !hues.has(first))) {
-    const hue = uses.indexOf(Math.min(...uses));
-    hues.set(id, hue);
-    uses[hue]++;
+  /**
+   * @param {HTMLElement} root
+   * @param {() => void} changed called when the colour scheme changes
+   */
+  constructor(root, changed) {
+    this.#root = root;
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
+      this.#values.clear();
+      changed();
+    });
   }
-}
 
-/** The name of its CSS variable. @param {SceneObject} object */
-export function colourOf(object) {
-  return object.label === null ? `hue-${hues.get(object.strokes[0].id) ?? 0}` : "ink";
-}
+  /** Gives each new object the hue that is least in use. @param {SceneObject[]} objects */
+  assign(objects) {
+    const firsts = objects.filter((object) => object.label === null).map((object) => object.strokes[0].id);
+    const uses = Array.from({ length: HUES }, (_, hue) => firsts.filter((id) => this.#hues.get(id) === hue).length);
+    for (const id of firsts.filter((first) => !this.#hues.has(first))) {
+      const hue = uses.indexOf(Math.min(...uses));
+      this.#hues.set(id, hue);
+      uses[hue]++;
+    }
+  }
 
-/** @param {string} name a CSS variable's */
-export function colourValue(name) {
-  const value = values.get(name) ?? getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
-  values.set(name, value);
-  return value;
+  /** The name of an object's colour, which is both a CSS variable and a class. @param {SceneObject} object */
+  nameOf(object) {
+    return object.label === null ? `hue-${this.#hues.get(object.strokes[0].id) ?? 0}` : "ink";
+  }
+
+  /** @param {string} name */
+  value(name) {
+    const value = this.#values.get(name) ?? getComputedStyle(this.#root).getPropertyValue(`--${name}`);
+    this.#values.set(name, value);
+    return value;
+  }
 }

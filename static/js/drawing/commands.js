@@ -1,8 +1,7 @@
 /** Every button and shortcut. A button names its command in `data-command`. */
 
-import { find, patch } from "./dom.js";
+import { patch } from "./dom.js";
 import { contains } from "./geometry.js";
-import { guessesOf } from "./panel.js";
 import { idsOf } from "./scene.js";
 
 /** @import { SceneObject, Tool } from "./types" */
@@ -20,10 +19,10 @@ const NUDGE = 8;
 
 /**
  * @param {Editor} editor
- * @param {{search(): void, why(): void, focus(): void}} page
+ * @param {{search(): void, why(): void, help(): void, focus(): void, hasFocus(): boolean}} ui
  * @returns {Record<string, Command>}
  */
-export function commandsFor(editor, page) {
+export function commandsFor(editor, ui) {
   const { scene, viewport, rules } = editor;
   const editable = () => !editor.locked;
   const canEditObject = () => editable() && editor.active && !rules.prompt;
@@ -41,7 +40,7 @@ export function commandsFor(editor, page) {
   const nudge = (key, dx, dy) => ({
     keys: [key],
     run: () => editor.move(active(), (dx * NUDGE) / viewport.scale, (dy * NUDGE) / viewport.scale),
-    when: () => editable() && editor.active && document.activeElement?.closest("#stage, #objects"),
+    when: () => editable() && editor.active && ui.hasFocus(),
   });
   /** @type {(key: string, by: number) => Command} */
   const step = (key, by) => ({
@@ -49,7 +48,7 @@ export function commandsFor(editor, page) {
     run() {
       const from = editor.active ? scene.objects.indexOf(editor.active) : Math.min(0, -by);
       editor.select(scene.objects.at((from + by) % scene.objects.length));
-      page.focus();
+      ui.focus();
       if (editor.inkBox && !contains(viewport.box, active().box)) viewport.fit(editor.inkBox);
     },
     when: () => scene.objects.length,
@@ -59,8 +58,8 @@ export function commandsFor(editor, page) {
     `pick-${index}`,
     {
       keys: [String(index + 1)],
-      run: () => editor.label(guessesOf(editor)[index].label, "key"),
-      when: () => canEditObject() && guessesOf(editor)[index],
+      run: () => editor.label(editor.guesses[index].label, "key"),
+      when: () => canEditObject() && editor.guesses[index],
     },
   ];
 
@@ -77,8 +76,8 @@ export function commandsFor(editor, page) {
       when: () => editable() && editor.redoStack.length,
     },
     ...Object.fromEntries([0, 1, 2, 3, 4].map(pick)),
-    search: { keys: ["/", "l"], run: page.search, when: canEditObject },
-    why: { keys: ["w"], run: page.why },
+    search: { keys: ["/", "l"], run: ui.search, when: canEditObject },
+    why: { keys: ["w"], run: ui.why },
     unlabel: {
       keys: ["u"],
       run: () => editor.label(null, "undo"),
@@ -122,7 +121,7 @@ export function commandsFor(editor, page) {
     "zoom-in": { keys: ["+", "="], run: () => viewport.zoom(1.25) },
     "zoom-out": { keys: ["-"], run: () => viewport.zoom(0.8) },
     fit: { keys: ["0", "f"], run: () => (editor.inkBox ? viewport.fit(editor.inkBox) : editor.resetViewport()) },
-    help: { keys: ["?"], run: () => find("help", HTMLDialogElement).showModal() },
+    help: { keys: ["?"], run: ui.help },
   };
 }
 
@@ -146,11 +145,13 @@ function isForFocusedControl({ target, key }) {
 
 /**
  * Wires up the buttons and keys.
+ * @param {HTMLElement} root
+ * @param {HTMLElement} keyScope the element within which key presses count
  * @param {Record<string, Command>} commands
  * @param {{before(): void, after(): void}} hooks
  * @returns {() => void} a function that updates which buttons are enabled and pressed
  */
-export function bindCommands(commands, { before, after }) {
+export function bindCommands(root, keyScope, commands, { before, after }) {
   /** @param {Command} command */
   const enabled = (command) => Boolean(command.when?.() ?? !command.when);
   /** @param {Command} command */
@@ -159,13 +160,15 @@ export function bindCommands(commands, { before, after }) {
     if (enabled(command)) command.run();
     after();
   };
-  addEventListener("keydown", (event) => {
+  keyScope.addEventListener("keydown", (event) => {
+    const focusedEditor = /** @type {Element} */ (event.target).closest(".editor");
+    if (focusedEditor && focusedEditor !== root) return;
     const command = Object.values(commands).find(({ keys }) => keys.includes(shortcutOf(event)));
     if (!command || isForFocusedControl(event) || !enabled(command)) return;
     event.preventDefault();
     run(command);
   });
-  const buttons = [...document.querySelectorAll("button")].filter((button) => button.dataset.command);
+  const buttons = [...root.querySelectorAll("button")].filter((button) => button.dataset.command);
   const commandOf = (/** @type {HTMLElement} */ button) => commands[button.dataset.command ?? ""];
   for (const button of buttons) button.addEventListener("click", () => run(commandOf(button)));
   return () => {

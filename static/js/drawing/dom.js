@@ -1,14 +1,16 @@
 /** Small helpers for building and finding elements. */
 
 /**
+ * The element within `root` that has this `data-part`.
  * @template {Element} T
- * @param {string} id
- * @param {new () => T} kind
+ * @param {Element} root
+ * @param {string} name
+ * @param {new () => T} type
  * @returns {T}
  */
-export function find(id, kind) {
-  const found = document.getElementById(id);
-  if (!(found instanceof kind)) throw new Error(`The page has no #${id}`);
+export function findPart(root, name, type) {
+  const found = root.querySelector(`[data-part="${name}"]`);
+  if (!(found instanceof type)) throw new Error(`The editor has no part called ${name}`);
   return found;
 }
 
@@ -66,18 +68,4 @@ export function renderList(parent, items, create, update, keyOf = (_, index) => 
 export function patch(element, properties) {
   for (const name in properties)
     if (element[name] !== properties[name]) Object.assign(element, { [name]: properties[name] });
-}
-
-/** @param {number} probability */
-export function percent(probability) {
-  const rounded = Math.round(probability * 100);
-  return rounded < 1 ? "<1%" : rounded > 99 ? ">99%" : `${rounded}%`;
-}
-
-/**
- * @param {number} number
- * @param {string} noun
- */
-export function pluralise(number, noun) {
-  return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 }

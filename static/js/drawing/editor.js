@@ -1,14 +1,18 @@
 /** The operations on a scene, within its rules. It does not touch the DOM: the page listens for its events. */
 
-import { pluralise } from "./dom.js";
-import { unionBox, clamp, contains } from "./geometry.js";
-import { Sync } from "./sync.js";
-import { setManualGrouping, isManualGrouping } from "./outbox.js";
+import { clamp, contains, unionBox } from "./geometry.js";
+import { Outbox } from "./outbox.js";
 import { idsOf, Scene } from "./scene.js";
+import { Sync } from "./sync.js";
+import { pluralise } from "./text.js";
 import { Viewport } from "./viewport.js";
 
-/** @import { Box, Change, Guess, Limits, RawStroke, Snapshot, Stroke, SceneObject, Tool } from "./types" */
+/** @import { Box, Change, EditorOptions, Guess, RawStroke, SceneObject, Stroke, Tool } from "./types" */
 
+/**
+ * Its events are `change`, after anything that the page shows may have changed, and `notice`, whose `detail` is a
+ * message for the person drawing.
+ */
 export class Editor extends EventTarget {
   scene = new Scene();
   viewport = new Viewport();
@@ -34,19 +38,17 @@ export class Editor extends EventTarget {
   /** @type {Change[][]} */
   redoStack = [];
   #idCount = 0;
+  #outbox;
 
-  /**
-   * @param {Snapshot} snapshot
-   * @param {Limits} limits
-   */
-  constructor(snapshot, limits) {
+  /** @param {EditorOptions} options */
+  constructor({ snapshot, limits, transport, storage = null }) {
     super();
-    this.id = snapshot.id;
+    this.#outbox = new Outbox(snapshot.id, storage);
     this.rules = snapshot.rules;
     this.limits = limits;
     this.sceneWidth = snapshot.width;
-    this.autoGrouping = this.rules.grouping && !this.rules.prompt && !isManualGrouping(snapshot.id);
-    this.sync = new Sync(snapshot.id, limits.editsInFlight, {
+    this.autoGrouping = this.rules.grouping && !this.rules.prompt && !this.#outbox.manualGrouping;
+    this.sync = new Sync(transport, this.#outbox, limits.editsInFlight, {
       scene: (latest, edits) => {
         this.rules = latest.rules;
         this.scene.load(latest);
@@ -79,6 +81,13 @@ export class Editor extends EventTarget {
 
   get active() {
     return this.scene.objectOf(this.selected);
+  }
+
+  /** The active object's best labels, unless its ink has changed while labels were unavailable. */
+  get guesses() {
+    const { active } = this;
+    const outdated = !this.labelsAvailable && active?.prediction?.strokes.length !== active?.strokes.length;
+    return outdated || this.rules.prompt ? [] : (active?.prediction?.ranking ?? []);
   }
 
   get inkBox() {
@@ -188,14 +197,14 @@ export class Editor extends EventTarget {
     this.#selectStroke(drawn.find(({ id }) => touched.has(id)) ?? drawn.find(({ object }) => keys.has(object)));
   }
 
-  /** @param {RawStroke} line */
-  draw(line) {
+  /** @param {RawStroke & {screen: number[]}} stroke */
+  draw(stroke) {
     const { prompt } = this.rules;
     if (prompt) this.target = this.scene.objects[0]?.key ?? this.target;
     if (!this.autoGrouping) this.target ??= this.#newId();
     const [id, key] = [this.#newId(), this.target];
     /** @type {Change[]} */
-    const changes = [{ op: "stroke", id, object: key, ...line, screen: [screen.width, screen.height, devicePixelRatio] }];
+    const changes = [{ op: "stroke", id, object: key, ...stroke }];
     if (prompt && key && !this.scene.labels.has(key))
       changes.push({ op: "label", object: key, label: prompt, how: "prompt" });
     this.selected = id;
@@ -305,7 +314,7 @@ export class Editor extends EventTarget {
   /** @param {boolean} autoGrouping */
   setAutoGrouping(autoGrouping) {
     this.autoGrouping = autoGrouping;
-    setManualGrouping(this.id, !autoGrouping);
+    this.#outbox.manualGrouping = !autoGrouping;
     this.target = null;
     this.changed();
   }

@@ -1,6 +1,6 @@
-/** The ways out of the editor: submitting a scene, and opening a file. */
+/** The editor's forms: submitting a scene, and opening a file. */
 
-import { find, setText } from "./dom.js";
+import { findPart, setText } from "./dom.js";
 
 /** @import { Editor } from "./editor.js" */
 
@@ -9,7 +9,7 @@ import { find, setText } from "./dom.js";
  * @param {HTMLFormElement} form
  */
 export function bindSubmitForm(editor, form) {
-  const button = find("submit", HTMLButtonElement);
+  const button = findPart(form, "submit", HTMLButtonElement);
   let busy = false;
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
@@ -21,13 +21,13 @@ export function bindSubmitForm(editor, form) {
     busy = true;
     editor.changed();
     // On success it stays busy, so that a second press cannot post again while the next page loads.
-    if (await editor.submit()) return HTMLFormElement.prototype.submit.call(form); // `form.submit` is the button
+    if (await editor.submit()) return form.submit();
     busy = false;
     editor.changed();
   });
   return () => {
     const whyCannotSubmit = editor.scene.submitted ? "" : editor.whyCannotSubmit;
-    setText(find("missing", HTMLElement), whyCannotSubmit);
+    setText(findPart(form, "missing", HTMLElement), whyCannotSubmit);
     setText(button, busy ? "Submitting…" : editor.scene.submitted ? "Continue" : "Submit");
     button.classList.toggle("primary", !whyCannotSubmit);
   };
@@ -35,21 +35,23 @@ export function bindSubmitForm(editor, form) {
 
 /**
  * @param {Editor} editor
- * @param {HTMLInputElement} input
+ * @param {HTMLFormElement} form
+ * @param {HTMLElement} dropZone
  */
-export function bindFileInput(editor, input) {
+export function bindOpenForm(editor, form, dropZone) {
+  const input = findPart(form, "file", HTMLInputElement);
   const open = () => {
     const file = input.files?.[0];
     const { uploadBytes } = editor.limits;
     if (!file) return;
-    if (file.size <= uploadBytes) return input.form?.requestSubmit();
+    if (file.size <= uploadBytes) return form.requestSubmit();
     input.value = "";
     editor.notify(`${file.name} is too large: the limit is ${uploadBytes / 2 ** 20} MB.`);
   };
   input.addEventListener("change", open);
-  find("open", HTMLButtonElement).addEventListener("click", () => input.click());
-  addEventListener("dragover", (event) => event.preventDefault());
-  addEventListener("drop", (event) => {
+  findPart(form, "open", HTMLButtonElement).addEventListener("click", () => input.click());
+  dropZone.addEventListener("dragover", (event) => event.preventDefault());
+  dropZone.addEventListener("drop", (event) => {
     if (!event.dataTransfer?.files.length) return;
     event.preventDefault();
     input.files = event.dataTransfer.files;

@@ -1,16 +1,17 @@
 /**
- * What this browser keeps in local storage: above all, the edits that the server has not answered.
+ * What the browser stores for a scene: the edits that the server has not answered, and whether automatic grouping is
+ * off. Browsers may hold entries from any released version, so the keys and values must stay readable.
  *
  * Each edit has its own key, and each page load is a new client, so tabs never overwrite one another. Any page may
- * send any entry, since the server applies an edit once.
+ * send any edit, since the server applies it once.
  */
 
 /** @import { Edit } from "./types" */
 
-const NAMESPACE = "sketchweb:";
-const PREFIX = `${NAMESPACE}edit:`;
+const EDIT_PREFIX = "sketchweb:edit:";
+const MANUAL_PREFIX = "sketchweb:manual:";
 
-/** Unique, and sorts by age. `crypto.randomUUID` is missing on plain HTTP. */
+/** A client name that is unique and sorts by age. `crypto.randomUUID` is missing on plain HTTP. */
 export function newClient() {
   return Date.now().toString(36) + "-" + crypto.getRandomValues(new Uint32Array(1))[0].toString(36);
 }
@@ -21,43 +22,87 @@ export function ageInDays(edit) {
 }
 
 /**
- * Storage throws when it is full or switched off.
+ * Returns null if `action` throws, as storage does when it is full or switched off.
  * @template T
- * @param {(storage: Storage) => T} use
+ * @param {() => T} action
  */
-function withStorage(use) {
+function orNull(action) {
   try {
-    return use(localStorage);
+    return action();
   } catch {
     return null;
   }
 }
 
-/** @type {(scene: string, edit: Edit) => string} */
-const keyOf = (scene, edit) => `${PREFIX}${scene}:${edit.client}:${String(edit.seq).padStart(9, "0")}`;
+export const browserStorage = () => orNull(() => localStorage);
 
-const keys = (prefix = PREFIX) => (withStorage(Object.keys) ?? []).filter((key) => key.startsWith(prefix)).sort();
+/** @type {(storage: Storage | null, prefix: string) => string[]} */
+const keysIn = (storage, prefix) =>
+  (orNull(() => Object.keys(storage ?? {})) ?? []).filter((key) => key.startsWith(prefix)).sort();
 
-/** Returns whether it could be stored. @type {(scene: string, edit: Edit) => boolean} */
-export const save = (scene, edit) =>
-  withStorage((storage) => storage.setItem(keyOf(scene, edit), JSON.stringify(edit))) !== null;
+/** The ids of the scenes that have stored edits. @param {Storage | null} storage */
+export const scenesWithEdits = (storage) => [...new Set(keysIn(storage, EDIT_PREFIX).map((key) => key.split(":")[2]))];
 
-/** @type {(scene: string, edit: Edit) => void} */
-export const remove = (scene, edit) => void withStorage((storage) => storage.removeItem(keyOf(scene, edit)));
+export class Outbox {
+  #storage;
+  #editPrefix;
+  #manualKey;
 
-/** Oldest first. @type {(scene: string) => Edit[]} */
-export const load = (scene) =>
-  keys(`${PREFIX}${scene}:`).flatMap((key) => withStorage((storage) => JSON.parse(storage[key])) ?? []);
+  /**
+   * @param {string} sceneId
+   * @param {Storage | null} storage null stores nothing
+   */
+  constructor(sceneId, storage) {
+    this.#storage = storage;
+    this.#editPrefix = `${EDIT_PREFIX}${sceneId}:`;
+    this.#manualKey = MANUAL_PREFIX + sceneId;
+  }
 
-export const sceneIds = () => [...new Set(keys().map((key) => key.split(":")[2]))];
+  /** The stored edits, oldest first. @returns {Edit[]} */
+  load() {
+    const parse = (/** @type {string} */ key) => orNull(() => JSON.parse(this.#get(key) ?? ""));
+    return keysIn(this.#storage, this.#editPrefix).flatMap((key) => parse(key) ?? []);
+  }
 
-/** Whether automatic grouping was switched off in a scene. @type {(scene: string) => boolean} */
-export const isManualGrouping = (scene) => Boolean(withStorage((storage) => storage[`${NAMESPACE}manual:${scene}`]));
+  /** Returns whether it could be stored. @param {Edit} edit */
+  save(edit) {
+    return this.#set(this.#keyOf(edit), JSON.stringify(edit));
+  }
 
-/** @type {(scene: string, manual: boolean) => void} */
-export const setManualGrouping = (scene, manual) =>
-  void withStorage((storage) => (storage[`${NAMESPACE}manual:${scene}`] = manual ? "yes" : ""));
+  /** @param {Edit} edit */
+  remove(edit) {
+    this.#remove(this.#keyOf(edit));
+  }
 
-export function forget() {
-  for (const key of keys(NAMESPACE)) localStorage.removeItem(key);
+  get manualGrouping() {
+    return Boolean(this.#get(this.#manualKey));
+  }
+
+  set manualGrouping(manual) {
+    if (manual) this.#set(this.#manualKey, "yes");
+    else this.#remove(this.#manualKey);
+  }
+
+  /** @param {Edit} edit */
+  #keyOf({ client, seq }) {
+    return `${this.#editPrefix}${client}:${String(seq).padStart(9, "0")}`;
+  }
+
+  /** @param {string} key */
+  #get(key) {
+    return orNull(() => this.#storage?.getItem(key));
+  }
+
+  /**
+   * @param {string} key
+   * @param {string} value
+   */
+  #set(key, value) {
+    return this.#storage !== null && orNull(() => this.#storage?.setItem(key, value)) !== null;
+  }
+
+  /** @param {string} key */
+  #remove(key) {
+    orNull(() => this.#storage?.removeItem(key));
+  }
 }

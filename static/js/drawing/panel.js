@@ -1,23 +1,12 @@
-/** What stands beside the drawing: the active object's labels, the scene's objects, and whether all is saved. */
+/** The panel beside the drawing: the active object's labels, the scene's objects, and whether all is saved. */
 
-import { colourOf } from "./colours.js";
-import { pluralise, renderList, find, createElement, patch, percent, setText } from "./dom.js";
+import { createElement, findPart, patch, renderList, setText } from "./dom.js";
 import { caption, listTags } from "./tags.js";
+import { percent, pluralise } from "./text.js";
 
 /** @import { Guess } from "./types" */
 /** @import { Editor } from "./editor.js" */
-
-/** @param {string} id */
-const element = (id) => find(id, HTMLElement);
-
-/**
- * The active object's best labels, unless they are for ink that has changed while no worker could look.
- * @param {Editor} editor
- */
-export function guessesOf({ active, labelsAvailable, rules }) {
-  const outdated = !labelsAvailable && active?.prediction?.strokes.length !== active?.strokes.length;
-  return outdated || rules.prompt ? [] : (active?.prediction?.ranking ?? []);
-}
+/** @import { Stage } from "./stage.js" */
 
 /** @type {(editor: Editor) => [heading: string, hint: string]} */
 function headingAndHint(editor) {
@@ -42,29 +31,37 @@ function headingAndHint(editor) {
       active.key === editor.target ? "New strokes join this object." : "Confirmed. Draw the next object.",
     ];
   }
-  const guesses = guessesOf(editor);
-  if (!guesses.length)
-    return ["What is it?", rules.live_labels && editor.labelsAvailable ? "Looking…" : "When it is drawn, choose its label."];
+  if (!editor.guesses.length) {
+    const expected = rules.live_labels && editor.labelsAvailable;
+    return ["What is it?", expected ? "Looking…" : "When it is drawn, choose its label."];
+  }
   const { shapeOnly } = caption(editor, active);
   return ["What is it?", shapeOnly ? `By its shape alone: ${shapeOnly}.` : "Pick a label, or keep drawing."];
 }
 
-/** @param {Editor} editor */
-function showGuesses(editor) {
-  const parts = () => [createElement("span", { className: "name" }), " ", createElement("span", { className: "probability" })];
-  /** @type {(row: HTMLElement, guess: Guess) => void} */
-  const update = (row, { label, probability }) => {
-    const [name, percentage] = row.querySelectorAll("span");
-    setText(name, label);
-    setText(percentage, percent(probability));
-    row.style.setProperty("--share", String(probability));
-  };
-  const suggestions = editor.suggestion?.ranking ?? [];
-  renderList(element("suggestions"), suggestions, () => createElement("li", { className: "guess" }, ...parts()), update);
+const guessParts = () => [
+  createElement("span", { className: "name" }),
+  " ",
+  createElement("span", { className: "probability" }),
+];
+const guessItem = () => createElement("li", { className: "guess" }, ...guessParts());
+const guessButton = () =>
+  createElement("button", { className: "guess" }, createElement("kbd", { ariaHidden: "true" }), ...guessParts());
 
-  const create = () => createElement("button", { className: "guess" }, createElement("kbd", { ariaHidden: "true" }), ...parts());
-  renderList(element("guesses"), editor.locked ? [] : guessesOf(editor), create, (button, guess, index) => {
-    update(button, guess);
+/** @type {(row: HTMLElement, guess: Guess) => void} */
+function updateGuess(row, { label, probability }) {
+  const [name, percentage] = row.querySelectorAll("span");
+  setText(name, label);
+  setText(percentage, percent(probability));
+  row.style.setProperty("--share", String(probability));
+}
+
+/** @param {Stage} stage */
+function showGuesses({ root, editor }) {
+  const part = (/** @type {string} */ name) => findPart(root, name, HTMLElement);
+  renderList(part("suggestions"), editor.suggestion?.ranking ?? [], guessItem, updateGuess);
+  renderList(part("guesses"), editor.locked ? [] : editor.guesses, guessButton, (button, guess, index) => {
+    updateGuess(button, guess);
     setText(button.children[0], String(index + 1));
     button.ariaPressed = String(guess.label === editor.active?.label);
     button.onclick = () => editor.label(guess.label, "click");
@@ -83,35 +80,38 @@ function saveStatus({ sync, scene }) {
   return sync.retryReason ? ["unsaved", `${waiting}${warning}. ${sync.retryReason}`] : ["saving", "Saving…"];
 }
 
-/** @param {Editor} editor */
-export function showPanel(editor) {
+/** @param {Stage} stage */
+export function showPanel(stage) {
+  const { root, editor, palette } = stage;
+  const part = (/** @type {string} */ name) => findPart(root, name, HTMLElement);
   const { rules, active, scene } = editor;
   const [heading, hint] = headingAndHint(editor);
-  setText(element("heading"), heading);
-  setText(element("hint"), hint);
-  patch(element("choices"), {
-    className: active ? colourOf(active) : "",
+  setText(part("heading"), heading);
+  setText(part("hint"), hint);
+  patch(part("choices"), {
+    className: active ? palette.nameOf(active) : "",
     hidden: !active || editor.locked || Boolean(rules.prompt),
   });
-  showGuesses(editor);
-  element("inventory").hidden = !scene.objects.length || Boolean(rules.prompt);
-  setText(element("object-count"), pluralise(scene.objects.length, "object"));
-  listTags(editor, element("objects"));
-  element("editor").dataset.labels = editor.sync.labelsCurrent ? "current" : "behind";
+  showGuesses(stage);
+  part("inventory").hidden = !scene.objects.length || Boolean(rules.prompt);
+  setText(part("object-count"), pluralise(scene.objects.length, "object"));
+  listTags(stage, part("objects"));
+  root.dataset.labels = editor.sync.labelsCurrent ? "current" : "behind";
 }
 
-/** Called at once and not with the next frame, so that "Saved" is never untrue. @param {Editor} editor */
-export function showSaving(editor) {
+/** Called at once and not with the next frame, so that "Saved" is never untrue. @param {Stage} stage */
+export function showSaveStatus({ root, editor }) {
+  const part = (/** @type {string} */ name) => findPart(root, name, HTMLElement);
   const { sync, rules, active } = editor;
   const [state, text] = saveStatus(editor);
-  const { dataset } = element("editor");
-  setText(element("saved"), text);
-  element("paused").hidden = !(rules.live_labels && sync.labelsPaused && sync.state === "open");
+  const { dataset } = root;
+  setText(part("save-status"), text);
+  part("paused").hidden = !(rules.live_labels && sync.labelsPaused && sync.state === "open");
   dataset.save = state;
   if (!sync.labelsCurrent) dataset.labels = "behind";
 
   // Screen readers hear of trouble and of each new best label, but not of every stroke being saved.
   const best = active && sync.labelsCurrent ? caption(editor, active).name : "";
   const spoken = state === "unsaved" ? "Your drawing is not saved yet." : best;
-  if (spoken) setText(element("spoken"), spoken);
+  if (spoken) setText(part("announcement"), spoken);
 }

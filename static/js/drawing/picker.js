@@ -1,42 +1,29 @@
-/** The dialog that searches the vocabulary. Its order is alphabetical, and owes nothing to the model. */
+/** The dialog that searches the vocabulary. Its order is alphabetical, whatever the model predicts. */
 
-import { renderList, find, createElement, setText } from "./dom.js";
+import { createElement, findPart, renderList, setText } from "./dom.js";
+import { search } from "./search.js";
 
 /** @import { Editor } from "./editor.js" */
 
-/** @param {string} text */
-const normalise = (text) =>
-  text
-    .normalize("NFKD")
-    .replace(/\p{M}/gu, "")
-    .replace(/[\s_-]+/g, " ")
-    .trim()
-    .toLowerCase();
-
-/**
- * The exact name, then names that begin with the query, then those with a word that does, then the rest that hold it.
- * @param {string[]} vocabulary
- * @param {string} typed
- */
-function search(vocabulary, typed) {
-  const query = normalise(typed);
-  const rank = (/** @type {string} */ name) =>
-    [name === query, name.startsWith(query), name.includes(` ${query}`), name.includes(query)].indexOf(true);
-  const ranks = vocabulary.map((name) => rank(normalise(name)));
-  return [0, 1, 2, 3].flatMap((wanted) => vocabulary.filter((_, i) => ranks[i] === wanted));
-}
-
 export class Picker {
-  #dialog = find("picker", HTMLDialogElement);
-  #input = find("picker-query", HTMLInputElement);
-  #list = find("picker-options", HTMLElement);
+  #dialog;
+  #input;
+  #list;
+  #noMatch;
   #editor;
   /** @type {string[]} */
   #names = [];
   #index = -1;
 
-  /** @param {Editor} editor */
-  constructor(editor) {
+  /**
+   * @param {HTMLElement} root
+   * @param {Editor} editor
+   */
+  constructor(root, editor) {
+    this.#dialog = findPart(root, "picker", HTMLDialogElement);
+    this.#input = findPart(root, "picker-query", HTMLInputElement);
+    this.#list = findPart(root, "picker-options", HTMLElement);
+    this.#noMatch = findPart(root, "picker-no-match", HTMLElement);
     this.#editor = editor;
     this.#input.addEventListener("input", () => this.#filter());
     this.#input.addEventListener("keydown", (event) => {
@@ -62,16 +49,13 @@ export class Picker {
     this.#names = search(this.#editor.rules.vocabulary, this.#input.value);
     const create = () => createElement("li", { role: "option" });
     renderList(this.#list, this.#names, create, (option, name, index) => {
-      option.id = `picker-option-${index}`;
+      option.id = `${this.#list.id}-${index}`;
       setText(option, name);
     });
     this.#list.scrollTop = 0;
     this.#list.hidden = !this.#names.length;
     this.#input.ariaExpanded = String(this.#names.length > 0);
-    setText(
-      find("picker-none", HTMLElement),
-      this.#names.length ? "" : "No label has that name. Try a shorter or simpler word.",
-    );
+    setText(this.#noMatch, this.#names.length ? "" : "No label has that name. Try a shorter or simpler word.");
     this.#highlight(this.#input.value.trim() ? 0 : -1);
   }
 

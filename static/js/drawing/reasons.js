@@ -1,6 +1,6 @@
 /** "Why this label?": what moved the active object's label, kept up to date while it is open. */
 
-import { renderList, find, createElement, setText } from "./dom.js";
+import { createElement, findPart, renderList, setText } from "./dom.js";
 
 /** @import { Reason } from "./types" */
 /** @import { Stage } from "./stage.js" */
@@ -11,7 +11,7 @@ function oddsFactor(effect) {
 }
 
 export class Reasons {
-  details = find("why", HTMLDetailsElement);
+  details;
   #stage;
   /** The stroke and label that the reasons are about. `#objects` is the scene as it was when they were asked for. */
   #subject = "";
@@ -22,6 +22,7 @@ export class Reasons {
   /** @param {Stage} stage */
   constructor(stage) {
     this.#stage = stage;
+    this.details = findPart(stage.root, "why", HTMLDetailsElement);
     this.details.addEventListener("toggle", () => stage.editor.changed());
   }
 
@@ -56,10 +57,10 @@ export class Reasons {
    * @param {string} summary
    */
   #show(reasons, summary) {
-    setText(find("why-summary", HTMLElement), summary);
+    setText(findPart(this.details, "why-summary", HTMLElement), summary);
     this.#highlight(null);
     const create = () => createElement("li", {}, createElement("span"), " ", createElement("span"));
-    renderList(find("reasons", HTMLElement), reasons, create, (row, { text, effect, strokes }) => {
+    renderList(findPart(this.details, "reasons", HTMLElement), reasons, create, (row, { text, effect, strokes }) => {
       setText(row.children[0], text);
       setText(row.children[1], oddsFactor(effect));
       row.children[1].className = `badge ${effect < 0 ? "warning" : "success"}`;

@@ -1,30 +1,37 @@
 /** The drawing surface: the ink, the gesture in progress above it, and the tags above that. */
 
-import { assignColours, colourOf, colourValue, darkScheme } from "./colours.js";
-import { find, setText } from "./dom.js";
+import { Palette } from "./colours.js";
+import { findPart, setText } from "./dom.js";
 import { grow } from "./geometry.js";
-import { Painter, Layer } from "./paint.js";
+import { Layer, Painter } from "./paint.js";
 import { showTags } from "./tags.js";
 
 /** @import { Box, Stroke, SceneObject } from "./types" */
 /** @import { Editor } from "./editor.js" */
 
 export class Stage {
-  element = find("stage", HTMLElement);
+  element;
   /** A stroke of the object to outline while the pointer is on a reason. @type {string | null} */
   highlighted = null;
   #painter;
   #overlay;
-  #tags = find("tags", HTMLElement);
+  #tags;
   #penSeen = false;
 
-  /** @param {Editor} editor */
-  constructor(editor) {
+  /**
+   * @param {HTMLElement} root
+   * @param {Editor} editor
+   */
+  constructor(root, editor) {
+    this.root = root;
+    this.element = findPart(root, "stage", HTMLElement);
+    this.#tags = findPart(root, "tags", HTMLElement);
+    this.palette = new Palette(root, () => editor.changed());
     this.editor = editor;
     this.#measure();
     editor.resetViewport();
-    this.#painter = new Painter(find("ink", HTMLCanvasElement), editor.viewport);
-    this.#overlay = new Layer(find("gesture", HTMLCanvasElement), editor.viewport);
+    this.#painter = new Painter(findPart(root, "ink", HTMLCanvasElement), editor.viewport);
+    this.#overlay = new Layer(findPart(root, "overlay", HTMLCanvasElement), editor.viewport);
     this.clearOverlay();
     const resized = () => {
       this.#measure();
@@ -33,7 +40,6 @@ export class Stage {
     };
     new ResizeObserver(resized).observe(this.element);
     addEventListener("resize", resized); // the pixel ratio can change while the size does not
-    darkScheme.addEventListener("change", () => editor.changed());
     this.element.addEventListener("blur", () => this.element.classList.remove("pointer-focus"));
     // Pointers are handled by the tools; this is for the keyboard and screen readers.
     this.#tags.addEventListener("click", (event) => event.detail || editor.select(this.taggedObject(event)));
@@ -59,8 +65,8 @@ export class Stage {
   penDetected() {
     if (this.#penSeen) return;
     this.#penSeen = this.editor.penOnly = true;
-    find("pen-only-row", HTMLElement).hidden = false;
-    find("pen-only", HTMLInputElement).checked = true;
+    findPart(this.root, "pen-only-row", HTMLElement).hidden = false;
+    findPart(this.root, "pen-only", HTMLInputElement).checked = true;
   }
 
   /**
@@ -70,12 +76,12 @@ export class Stage {
    * @param {number} [width]
    */
   drawOverlay(line, colour, width) {
-    this.#overlay.paint(line, colourValue(colour), width);
+    this.#overlay.paint(line, this.palette.value(colour), width);
   }
 
   /** @param {SceneObject} object */
   copyToOverlay(object) {
-    for (const stroke of object.strokes) this.drawOverlay(stroke, colourOf(object));
+    for (const stroke of object.strokes) this.drawOverlay(stroke, this.palette.nameOf(object));
   }
 
   /**
@@ -92,11 +98,11 @@ export class Stage {
   }
 
   /**
-   * @param {string} id
+   * @param {string} part
    * @param {Box | undefined} box
    */
-  #outline(id, box, margin = 8) {
-    const outline = find(id, HTMLElement);
+  #outline(part, box, margin = 8) {
+    const outline = findPart(this.root, part, HTMLElement);
     outline.hidden = !box;
     if (!box) return;
     const [left, top, right, bottom] = grow(this.editor.viewport.toStage(box), margin);
@@ -109,19 +115,19 @@ export class Stage {
     const { editor } = this;
     /** @type {[Stroke, string][]} */
     const coloured = [];
-    assignColours(editor.scene.objects);
+    this.palette.assign(editor.scene.objects);
     for (const object of editor.scene.objects) {
-      const colour = colourValue(colourOf(object));
+      const colour = this.palette.value(this.palette.nameOf(object));
       for (const stroke of object.strokes) if (!editor.hiddenStrokes.has(stroke.id)) coloured.push([stroke, colour]);
     }
     this.#painter.show(coloured);
-    showTags(editor, this.#tags);
+    showTags(this, this.#tags);
     this.#outline("selection", editor.hiddenStrokes.size || editor.rules.prompt ? undefined : editor.active?.box);
     this.#outline("neighbour", editor.scene.objectOf(this.highlighted)?.box);
     this.#outline("suggestion-box", editor.suggestion?.box, 0);
     const best = editor.suggestion?.ranking?.[0];
-    setText(find("suggestion-box", HTMLElement), best ? `${best.label}?` : "");
+    setText(findPart(this.root, "suggestion-box", HTMLElement), best ? `${best.label}?` : "");
     this.element.dataset.tool = editor.locked ? "select" : editor.tool;
-    find("blank", HTMLElement).hidden = editor.scene.strokes.size > 0 || editor.locked;
+    findPart(this.root, "blank", HTMLElement).hidden = editor.scene.strokes.size > 0 || editor.locked;
   }
 }

@@ -1,9 +1,9 @@
 /** The client's side of docs/protocol.md: edits are kept until they are answered, and sent again after a break. */
 
-import * as outbox from "./outbox.js";
-import { Socket } from "./socket.js";
+import { newClient } from "./outbox.js";
 
-/** @import { Change, Edit, Prediction, Snapshot } from "./types" */
+/** @import { Change, Edit, Prediction, Snapshot, Transport } from "./types" */
+/** @import { Outbox } from "./outbox.js" */
 
 /**
  * @typedef {object} Listener
@@ -16,11 +16,8 @@ import { Socket } from "./socket.js";
 const RETRY_MS = 1000;
 const ANSWER_MS = 10_000;
 
-/** Every link of this page. @type {Set<Sync>} */
-export const syncs = new Set();
-
 export class Sync {
-  client = outbox.newClient();
+  client = newClient();
   /** @type {"connecting" | "open" | "lost" | "forbidden"} */
   state = "connecting";
   labelsPaused = false;
@@ -31,10 +28,10 @@ export class Sync {
   /** Those of them that the browser's storage could not take. @type {Set<Edit>} */
   memoryOnly = new Set();
 
-  #sceneId;
+  #outbox;
   #maxInFlight;
   #listener;
-  #socket;
+  #transport;
   #seq = 0;
   #sent = 0;
   #retryTimer = 0;
@@ -52,23 +49,28 @@ export class Sync {
   #waiting = [];
 
   /**
-   * @param {string} scene its id
+   * @param {Transport} transport
+   * @param {Outbox} outbox
    * @param {number} maxInFlight how many edits may be on their way at once
    * @param {Listener} listener
    */
-  constructor(scene, maxInFlight, listener = {}) {
-    this.#sceneId = scene;
+  constructor(transport, outbox, maxInFlight, listener = {}) {
+    this.#transport = transport;
+    this.#outbox = outbox;
     this.#maxInFlight = maxInFlight;
     this.#listener = listener;
-    this.queue = outbox.load(scene);
-    this.#socket = new Socket(`/ws/scenes/${scene}`, {
+    this.queue = outbox.load();
+    transport.open({
       message: (message) => this.#receive(message),
-      lost: (permanently) => {
-        this.state = permanently ? "forbidden" : "lost";
+      lost: () => {
+        this.state = "lost";
+        this.#settle();
+      },
+      forbidden: () => {
+        this.state = "forbidden";
         this.#settle();
       },
     });
-    syncs.add(this);
   }
 
   /** Whether every edit is answered and any refused one rolled back, or the server has closed the scene. */
@@ -95,7 +97,7 @@ export class Sync {
     /** @type {Edit} */
     const edit = { type: "edit", client: this.client, seq: ++this.#seq, changes };
     // Once one edit could not be stored, store no later ones: another tab would fill the gap with an empty edit.
-    if (this.memoryOnly.size || !outbox.save(this.#sceneId, edit)) this.memoryOnly.add(edit);
+    if (this.memoryOnly.size || !this.#outbox.save(edit)) this.memoryOnly.add(edit);
     this.queue.push(edit);
     this.#send();
   }
@@ -107,16 +109,11 @@ export class Sync {
    */
   ask(question) {
     const id = `q${++this.#questionCount}`;
-    this.whenSettled().then(() => this.#socket.send({ ...question, id }));
+    this.whenSettled().then(() => this.#transport.send({ ...question, id }));
     return new Promise((resolve) => {
       this.#questions.set(id, resolve);
       setTimeout(() => resolve(null), ANSWER_MS);
     }).finally(() => this.#questions.delete(id));
-  }
-
-  close() {
-    this.#socket.stop();
-    syncs.delete(this);
   }
 
   /** @param {Snapshot} snapshot */
@@ -148,7 +145,8 @@ export class Sync {
 
   #send() {
     if (this.state !== "open" || this.#retryTimer) return;
-    while (this.#sent < Math.min(this.queue.length, this.#maxInFlight)) this.#socket.send(this.queue[this.#sent++]);
+    while (this.#sent < Math.min(this.queue.length, this.#maxInFlight))
+      this.#transport.send(this.queue[this.#sent++]);
   }
 
   /** @param {any} message */
@@ -195,7 +193,7 @@ export class Sync {
     if (index < 0) return;
     const [edit] = this.queue.splice(index, 1);
     if (index < this.#sent) this.#sent--;
-    outbox.remove(this.#sceneId, edit);
+    this.#outbox.remove(edit);
     this.memoryOnly.delete(edit);
     this.retryReason = "";
     this.#revision.latest = Math.max(this.#revision.latest, revision);
@@ -210,7 +208,7 @@ export class Sync {
     const differs = this.#showsRefusedEdit || this.#revision.latest !== this.#revision.shown;
     if (differs && !this.queue.length && !this.#syncing) {
       this.#syncing = true;
-      this.#socket.send({ type: "sync" });
+      this.#transport.send({ type: "sync" });
     }
     if (this.settled) for (const resolve of this.#waiting.splice(0)) resolve();
     this.#listener.changed?.();

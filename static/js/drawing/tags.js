@@ -1,11 +1,12 @@
 /** Tags: the buttons beside the objects that show their labels. */
 
-import { colourOf } from "./colours.js";
-import { renderList, createElement, patch, percent, setText } from "./dom.js";
+import { createElement, patch, renderList, setText } from "./dom.js";
 import { clamp, grow, intersects } from "./geometry.js";
+import { percent } from "./text.js";
 
 /** @import { Box, SceneObject } from "./types" */
 /** @import { Editor } from "./editor.js" */
+/** @import { Stage } from "./stage.js" */
 
 /** Only the newest objects in view have tags, since more would hide the drawing. */
 const MAX_TAGS = 30;
@@ -18,10 +19,10 @@ const create = () =>
 /** @param {SceneObject} object */
 const firstStroke = (object) => object.strokes[0].id;
 
-/** @type {(tag: HTMLButtonElement, active: boolean, object: SceneObject, texts: string[]) => void} */
-function updateTag(tag, active, object, texts) {
+/** @type {(tag: HTMLButtonElement, active: boolean, colour: string, texts: string[]) => void} */
+function updateTag(tag, active, colour, texts) {
   texts.forEach((text, i) => setText(tag.children[i], text));
-  patch(tag, { className: `tag ${colourOf(object)}`, ariaPressed: String(active) });
+  patch(tag, { className: `tag ${colour}`, ariaPressed: String(active) });
 }
 
 /**
@@ -67,10 +68,10 @@ function positionTag([left, top, right, bottom], width, viewport, tags, obstacle
 }
 
 /**
- * @param {Editor} editor
+ * @param {Stage} stage
  * @param {HTMLElement} parent
  */
-export function showTags(editor, parent) {
+export function showTags({ editor, palette }, parent) {
   const { viewport, active } = editor;
   const inView = viewport.box;
   const visible = editor.scene.objects.filter(
@@ -90,22 +91,22 @@ export function showTags(editor, parent) {
     patch(tag, { hidden: !free && object !== active, title: shapeOnly && `By its shape alone: ${shapeOnly}` });
     if (!tag.hidden) taken.push(spot);
     tag.style.translate = `${Math.round(spot[0])}px ${Math.round(spot[1])}px`;
-    updateTag(tag, object === active, object, [name, percentage, shapeOnly]);
+    updateTag(tag, object === active, palette.nameOf(object), [name, percentage, shapeOnly]);
   };
   renderList(parent, objects, create, update, firstStroke);
 }
 
 /**
  * The same tags, as a list.
- * @param {Editor} editor
+ * @param {Stage} stage
  * @param {HTMLElement} parent
  */
-export function listTags(editor, parent) {
+export function listTags({ editor, palette }, parent) {
   const { active } = editor;
   /** @type {(tag: HTMLButtonElement, object: SceneObject) => void} */
   const update = (tag, object) => {
     const { name, percentage } = caption(editor, object);
-    updateTag(tag, object === active, object, [name, percentage]);
+    updateTag(tag, object === active, palette.nameOf(object), [name, percentage]);
     tag.onclick = () => editor.select(object);
   };
   renderList(parent, editor.scene.objects.slice(-MAX_TAGS), create, update, firstStroke);

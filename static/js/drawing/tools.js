@@ -65,6 +65,7 @@ function pen(editor, stage, start, { pointerType }) {
       t: samples.map(({ time }) => Math.round((began + time - start.time) * 10) / 10),
       p: samples.map(({ pressure }) => Math.round(pressure * 1000) / 1000),
       pointer: ["pen", "touch"].includes(pointerType) ? pointerType : "mouse",
+      screen: [screen.width, screen.height, devicePixelRatio],
     });
   };
   stage.drawOverlay(lineThrough([start]), "ink");

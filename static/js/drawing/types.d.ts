@@ -28,6 +28,7 @@ export type Change =
   | { op: "submit" };
 export type Edit = { type: "edit"; client: string; seq: number; changes: Change[] };
 
+/** What a scene allows. It comes in the `scene` message. */
 export type Rules = {
   vocabulary: string[];
   live_labels: boolean;
@@ -52,6 +53,33 @@ export type Limits = Record<
   "pointsPerStroke" | "pointsPerScene" | "strokesPerScene" | "coordinate" | "editsInFlight" | "uploadBytes",
   number
 >;
+
+/**
+ * Carries the protocol's messages for one scene. It answers later, never from within `open` or `send`, and each
+ * connection begins with a `scene` message.
+ */
+export type Transport = {
+  open(listener: TransportListener): void;
+  /** The message is dropped while the connection is down. */
+  send(message: object): void;
+  close(): void;
+};
+export type TransportListener = {
+  message(message: any): void;
+  /** The connection broke, and the transport is reconnecting. */
+  lost(): void;
+  /** The server closed the scene to this browser, and the transport has stopped. */
+  forbidden(reason: string): void;
+};
+
+export type EditorOptions = {
+  /** The `scene` message to start from, which holds the rules. */
+  snapshot: Snapshot;
+  limits: Limits;
+  transport: Transport;
+  /** Where unanswered edits outlive the page. By default they are only in memory. */
+  storage?: Storage | null;
+};
 
 /** An object as the page shows it. One without a `key` is a proposed group of loose strokes. */
 export type SceneObject = {

@@ -1,0 +1,38 @@
+/** Forms and links marked `data-after-save` wait until every edit is saved. */
+
+import { createElement } from "./dom.js";
+
+/** @import { Sync } from "./sync.js" */
+
+/**
+ * With several scenes on a page, each holds the form or link in turn.
+ * @param {Sync} sync
+ */
+export function holdUntilSaved(sync) {
+  const notice = createElement("p", { className: "toast", role: "status" }, "Waiting until the drawing is saved…");
+  /** Repeats the last submission or click that was held. @type {(() => void) | null} */
+  let latest = null;
+
+  /**
+   * @param {Event} event
+   * @param {() => void} repeat
+   */
+  async function hold(event, repeat) {
+    if (sync.settled || event.defaultPrevented) return;
+    event.preventDefault();
+    latest = repeat;
+    document.querySelector("main")?.append(notice);
+    await sync.whenSettled();
+    notice.remove();
+    if (latest === repeat) repeat();
+  }
+
+  document.addEventListener("submit", (event) => {
+    const form = /** @type {HTMLFormElement} */ (event.target);
+    if ("afterSave" in form.dataset) hold(event, () => form.requestSubmit(event.submitter));
+  });
+  document.addEventListener("click", (event) => {
+    const link = /** @type {Element} */ (event.target).closest("a[data-after-save]");
+    if (link instanceof HTMLElement) hold(event, () => link.click());
+  });
+}
