@@ -4,5 +4,7 @@ import globals from "globals";
 export default [
   { ignores: [".venv", ".node"] },
   js.configs.recommended,
-  { languageOptions: { globals: globals.browser }, rules: { eqeqeq: ["error", "smart"], "prefer-const": "error" } },
+  { rules: { eqeqeq: ["error", "smart"], "prefer-const": "error" } },
+  { ignores: ["tests/js/**"], languageOptions: { globals: globals.browser } },
+  { files: ["tests/js/**"], languageOptions: { globals: globals.nodeBuiltin } },
 ];
