@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser import drawing
-from tests.browser.drawing import drag, draw, names, saved, stored
+from tests.browser.drawing import drag, draw, names, saved, stored, stored_labels
 from tests.browser.test_study import plain_study
 
 
@@ -26,6 +26,14 @@ def scene(page, guest, network, stack):
     scene = drawing.ready(guest)
     rules = """live_labels = false, grouping = false, vocabulary = '["star", "cloud", "apple"]'"""
     stack.sql(f"UPDATE scenes_scene SET {rules}, min_objects = 2, max_objects = 2 WHERE id = %s", scene)
+    guest.reload()
+    return scene
+
+
+@pytest.fixture
+def prompted(guest, stack, scene):
+    """The same scene, asking for a star."""
+    stack.sql("UPDATE scenes_scene SET prompt = 'star', min_objects = 1, max_objects = 1 WHERE id = %s", scene)
     guest.reload()
     return scene
 
@@ -86,3 +94,19 @@ def test_a_submitted_scene_is_read_only(page, stack):
     expect(names(page)).to_have_text(["star"])
     expect(page.get_by_role("alert")).to_be_empty()
     assert [(stroke.state, stroke.dx) for stroke in stored(stack, scene)] == [("drawn", 0)]
+
+
+def test_a_prompted_drawing_begun_in_two_tabs_is_labelled_as_one_object_when_submitted(guest, network, stack, prompted):
+    network.cut()
+    tab = guest.context.new_page()
+    tab.goto(guest.url)
+    drag(tab, [(100, 400), (300, 400)])
+    draw(guest, "star")
+    network.mend()
+    saved(guest)
+    drawing.wait_for_ink(guest, 200, 400)
+    assert len({stroke.object_key for stroke in stored(stack, prompted)}) == 2
+    assert stored_labels(stack, prompted) == []
+    drawing.submit(guest)
+    assert len({stroke.object_key for stroke in stored(stack, prompted)}) == 1
+    assert stored_labels(stack, prompted) == [("star", "prompt")]

@@ -81,3 +81,76 @@ test("a submitted scene takes no edits", () => {
   editor.erase(["a"]);
   assert.deepEqual([sizes(editor), server.take()], [[1], []]);
 });
+
+const PROMPT = { prompt: "cat", grouping: false, max_objects: 1 };
+const promptLabel = (object) => ({ op: "label", object, label: "cat", how: "prompt" });
+const SUBMIT = { op: "submit" };
+
+test("a prompt's label is sent with the submission, and not while drawing", async () => {
+  const { server, editor } = open({ rules: PROMPT });
+  editor.draw(line());
+  editor.draw(line(0, 900));
+  const submitted = editor.submit();
+  const edits = server.take();
+  assert.deepEqual(ops(edits), [["stroke"], ["stroke"], ["label", "submit"]]);
+  assert.deepEqual(edits[2].changes[0], promptLabel(editor.active.key));
+  assert.equal(editor.finished, false);
+  for (const edit of edits) server.ack(edit);
+  assert.equal(await submitted, true);
+});
+
+test("an object that already has the prompt's label is not labelled again", () => {
+  const { server, editor } = open({ rules: PROMPT, strokes: [stored("a", "o1")], labels: { o1: "cat" } });
+  editor.draw(line());
+  editor.submit();
+  assert.deepEqual(ops(server.take()), [["stroke"], ["submit"]]);
+});
+
+for (const [name, clear] of [
+  ["undoing", (editor) => editor.undo()],
+  ["erasing", (editor) => editor.erase(idsOf(editor.scene.drawn))],
+]) {
+  test(`after ${name} everything, the prompt's label goes on what is drawn next`, () => {
+    const { server, editor } = open({ rules: PROMPT });
+    editor.draw(line());
+    clear(editor);
+    assert.equal(editor.whyCannotSubmit, "Draw it first.");
+    editor.draw(line());
+    editor.submit();
+    const [stroke, submission] = server.take().slice(-2);
+    assert.deepEqual(submission.changes, [promptLabel(stroke.changes[0].object), SUBMIT]);
+  });
+}
+
+test("the objects that two tabs began for one prompt are submitted as one", () => {
+  const strokes = [stored("a", "o1"), stored("b", "o2")];
+  const group = (object) => ({ op: "group", strokes: ["a", "b"], object });
+  for (const [labels, changes] of [
+    [{}, [group("o1"), promptLabel("o1"), SUBMIT]],
+    [{ o2: "cat" }, [group("o2"), SUBMIT]],
+  ]) {
+    const { server, editor } = open({ rules: PROMPT, strokes, labels });
+    editor.submit();
+    assert.deepEqual(server.take()[0].changes, changes);
+  }
+});
+
+test("a refused submission leaves the scene and its history as they were", async () => {
+  const { server, editor } = open({ rules: PROMPT });
+  editor.draw(line());
+  editor.draw(line(0, 50));
+  editor.undo();
+  for (const edit of server.take()) server.ack(edit);
+  const strokes = structuredClone([...editor.scene.strokes.values()]);
+
+  const submitted = editor.submit();
+  server.refuse(server.take()[0], "Not yet.");
+  assert.equal(editor.finished, false);
+  server.receive(snapshot({ rules: PROMPT, strokes, revision: server.revision }));
+  assert.deepEqual([await submitted, editor.locked, editor.active.label], [false, false, null]);
+  editor.redo();
+  assert.deepEqual(sizes(editor), [2]);
+  editor.undo();
+  editor.undo();
+  assert.deepEqual(sizes(editor), []);
+});

@@ -1,6 +1,7 @@
-/** An object keeps one colour until its label is confirmed, and then takes the colour of ink. */
+/** An object keeps one colour until its label is confirmed, and then turns to ink. A prompted one is always ink. */
 
 /** @import { SceneObject } from "./types" */
+/** @import { Editor } from "./editor.js" */
 
 const HUES = 6;
 
@@ -10,16 +11,18 @@ export class Palette {
   /** The values of the CSS variables, which are slow to read. @type {Map<string, string>} */
   #values = new Map();
   #root;
+  #editor;
 
   /**
    * @param {HTMLElement} root
-   * @param {() => void} changed called when the colour scheme changes
+   * @param {Editor} editor
    */
-  constructor(root, changed) {
+  constructor(root, editor) {
     this.#root = root;
+    this.#editor = editor;
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
       this.#values.clear();
-      changed();
+      editor.changed();
     });
   }
 
@@ -36,7 +39,8 @@ export class Palette {
 
   /** The name of an object's colour, which is both a CSS variable and a class. @param {SceneObject} object */
   nameOf(object) {
-    return object.label === null ? `hue-${this.#hues.get(object.strokes[0].id) ?? 0}` : "ink";
+    if (object.label !== null || this.#editor.rules.prompt) return "ink";
+    return `hue-${this.#hues.get(object.strokes[0].id) ?? 0}`;
   }
 
   /** @param {string} name */

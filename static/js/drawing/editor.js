@@ -55,9 +55,9 @@ export class Editor extends EventTarget {
         for (const edit of edits) this.scene.apply(edit.changes);
       },
       labels: (predictions) => this.scene.setPredictions(predictions),
-      refused: (reason) => {
-        this.undoStack = [];
-        this.redoStack = [];
+      refused: (reason, { changes }) => {
+        // The history may build on the refused edit, unless that was a submission.
+        if (!changes.some(({ op }) => op === "submit")) [this.undoStack, this.redoStack] = [[], []];
         this.notify(`That was not saved. ${reason}`);
       },
       changed: () => this.changed(),
@@ -77,6 +77,11 @@ export class Editor extends EventTarget {
 
   get locked() {
     return this.scene.submitted || this.sync.state === "forbidden";
+  }
+
+  /** Whether the server has accepted the submission. */
+  get finished() {
+    return this.scene.submitted && this.sync.settled && this.sync.state !== "forbidden";
   }
 
   get active() {
@@ -199,17 +204,12 @@ export class Editor extends EventTarget {
 
   /** @param {RawStroke & {screen: number[]}} stroke */
   draw(stroke) {
-    const { prompt } = this.rules;
-    if (prompt) this.target = this.scene.objects[0]?.key ?? this.target;
+    if (this.rules.prompt) this.target = this.scene.objects[0]?.key ?? this.target;
     if (!this.autoGrouping) this.target ??= this.#newId();
-    const [id, key] = [this.#newId(), this.target];
-    /** @type {Change[]} */
-    const changes = [{ op: "stroke", id, object: key, ...stroke }];
-    if (prompt && key && !this.scene.labels.has(key))
-      changes.push({ op: "label", object: key, label: prompt, how: "prompt" });
+    const id = this.#newId();
     this.selected = id;
     this.suggestion = null;
-    this.#perform(changes);
+    this.#perform([{ op: "stroke", id, object: this.target, ...stroke }]);
   }
 
   /** @param {string[]} strokes */
@@ -331,10 +331,29 @@ export class Editor extends EventTarget {
     this.changed();
   }
 
+  /**
+   * The changes that make all the ink one object, labelled with the prompt. They go with the submission because the
+   * server stores the model's ranking at the moment of labelling. Two tabs may each have begun an object.
+   * @returns {Change[]}
+   */
+  #labelWithPrompt() {
+    const { prompt } = this.rules;
+    const { objects, drawn } = this.scene;
+    if (!prompt || !objects.length) return [];
+    const labelled = objects.find((object) => object.label === prompt);
+    const key = (labelled ?? objects[0]).key ?? this.#newId();
+    /** @type {Change[]} */
+    const changes = [];
+    if (drawn.some(({ object }) => object !== key)) changes.push({ op: "group", strokes: idsOf(drawn), object: key });
+    if (!labelled) changes.push({ op: "label", object: key, label: prompt, how: "prompt" });
+    return changes;
+  }
+
   /** Submits the scene after any unsent edits. Returns whether the server agreed. */
   async submit() {
-    if (!this.scene.submitted) this.#perform([{ op: "submit" }]);
+    // It cannot be undone, so it stays out of the history.
+    if (!this.locked) this.#commit([...this.#labelWithPrompt(), { op: "submit" }], []);
     await this.sync.whenSettled();
-    return this.scene.submitted && !this.sync.queue.length;
+    return this.finished;
   }
 }

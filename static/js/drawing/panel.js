@@ -11,15 +11,16 @@ import { percent, pluralise } from "./text.js";
 /** @type {(editor: Editor) => [heading: string, hint: string]} */
 function headingAndHint(editor) {
   const { active, rules, suggestion, scene } = editor;
+  if (editor.locked && !editor.finished) return [rules.prompt || "Please wait", "Submitting…"];
   if (rules.prompt)
-    return [rules.prompt, editor.locked ? "This drawing is finished." : "Draw only this, with nothing around it."];
+    return [rules.prompt, editor.finished ? "This drawing is finished." : "Draw only this, with nothing around it."];
   if (suggestion) {
     if (suggestion.ranking === null) return ["What belongs here?", "Suggestions return when labels do."];
     return ["What belongs here?", suggestion.ranking ? "These would fit the place you marked." : "Asking…"];
   }
   if (editor.tool === "suggest") return ["What belongs here?", "Tap an empty place, or drag a box over one."];
   if (editor.tool === "lasso") return ["Split or merge", "Draw a loop. The strokes inside it become one object."];
-  if (editor.locked) return [active?.label ?? "Finished", "This scene can no longer be changed."];
+  if (editor.finished) return [active?.label ?? "Finished", "This scene can no longer be changed."];
   if (!active) {
     const heading = scene.objects.length ? "Draw the next object" : "Draw something";
     if (editor.autoGrouping) return [heading, "Just draw. Strokes are grouped into objects as you go."];
@@ -73,8 +74,9 @@ function saveStatus({ sync, scene }) {
   const waiting = `${pluralise(sync.queue.length, "change")} unsaved`;
   if (sync.state === "forbidden")
     return ["unsaved", `${sync.queue.length ? waiting : "Closed"}: you were signed out, or the scene is gone`];
-  if (!sync.queue.length)
+  if (sync.settled)
     return ["saved", sync.state === "lost" ? "Saved, but offline" : scene.submitted ? "Submitted" : "Saved"];
+  if (!sync.queue.length) return ["saving", "Loading…"]; // the server's scene, to replace a refused edit
   const warning = sync.memoryOnly.size ? ". Keep this page open" : "";
   if (sync.state === "lost") return ["unsaved", `Offline: ${waiting}${warning}`];
   return sync.retryReason ? ["unsaved", `${waiting}${warning}. ${sync.retryReason}`] : ["saving", "Saving…"];
@@ -111,7 +113,7 @@ export function showSaveStatus({ root, editor }) {
   if (!sync.labelsCurrent) dataset.labels = "behind";
 
   // Screen readers hear of trouble and of each new best label, but not of every stroke being saved.
-  const best = active && sync.labelsCurrent ? caption(editor, active).name : "";
+  const best = active && sync.labelsCurrent && !rules.prompt ? caption(editor, active).name : "";
   const spoken = state === "unsaved" ? "Your drawing is not saved yet." : best;
   if (spoken) setText(part("announcement"), spoken);
 }

@@ -26,7 +26,7 @@ export class Stage {
     this.root = root;
     this.element = findPart(root, "stage", HTMLElement);
     this.#tags = findPart(root, "tags", HTMLElement);
-    this.palette = new Palette(root, () => editor.changed());
+    this.palette = new Palette(root, editor);
     this.editor = editor;
     this.#measure();
     editor.resetViewport();

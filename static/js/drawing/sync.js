@@ -9,7 +9,7 @@ import { newClient } from "./outbox.js";
  * @typedef {object} Listener
  * @property {(snapshot: Snapshot, edits: Edit[]) => void} [scene] the server's state, and the edits that it lacks
  * @property {(predictions: Prediction[]) => void} [labels]
- * @property {(reason: string) => void} [refused]
+ * @property {(reason: string, edit: Edit) => void} [refused]
  * @property {() => void} [changed] called when any public field may have changed
  */
 
@@ -200,7 +200,7 @@ export class Sync {
     if (type === "ack" && this.#notInSnapshot(edit)) this.#revision.shown++;
     if (type === "refused" && edit.changes.length) {
       this.#showsRefusedEdit = true;
-      this.#listener.refused?.(reason);
+      this.#listener.refused?.(reason, edit);
     }
   }
 
