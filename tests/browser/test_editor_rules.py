@@ -110,3 +110,23 @@ def test_a_prompted_drawing_begun_in_two_tabs_is_labelled_as_one_object_when_sub
     drawing.submit(guest)
     assert len({stroke.object_key for stroke in stored(stack, prompted)}) == 1
     assert stored_labels(stack, prompted) == [("star", "prompt")]
+
+
+def test_a_prompted_drawing_shows_guesses_only_with_live_labels_and_they_cannot_be_picked(guest, stack, prompted, axe):
+    draw(guest, "cloud")
+    drawing.labelled(guest)
+    expect(guest.locator(".guess")).to_have_count(0)
+    expect(guest.locator("[data-part=announcement]")).to_be_empty()
+
+    stack.sql("UPDATE scenes_scene SET live_labels = true WHERE id = %s", prompted)
+    guest.reload()
+    guest.locator("[data-part=stage]").press("ArrowDown")
+    guesses = guest.get_by_role("list", name="The model's guesses").get_by_role("listitem")
+    expect(guesses).to_have_count(3)
+    expect(guesses.first).to_contain_text("cloud")
+    assert axe(guest) == []
+    guesses.first.click()
+    guest.keyboard.press("1")
+    saved(guest)
+    expect(guest.get_by_role("alert")).to_be_empty()
+    assert stored_labels(stack, prompted) == []

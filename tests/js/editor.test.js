@@ -3,7 +3,7 @@ import { test } from "node:test";
 
 import { Editor } from "../../static/js/drawing/editor.js";
 import { idsOf } from "../../static/js/drawing/scene.js";
-import { FakeTransport, line, snapshot, stored } from "./fakes.js";
+import { FakeTransport, line, prediction, snapshot, stored } from "./fakes.js";
 
 const LIMITS = { pointsPerStroke: 50, pointsPerScene: 60, strokesPerScene: 99, coordinate: 1e4, editsInFlight: 99 };
 
@@ -153,4 +153,14 @@ test("a refused submission leaves the scene and its history as they were", async
   editor.undo();
   editor.undo();
   assert.deepEqual(sizes(editor), []);
+});
+
+test("a prompted drawing has guesses only with live labels, even if it is labelled and not selected", () => {
+  for (const live_labels of [true, false]) {
+    const rules = { ...PROMPT, live_labels };
+    const { server, editor } = open({ rules, strokes: [stored("a", "o1")], labels: { o1: "cat" } });
+    editor.select();
+    server.receive({ type: "labels", revision: 0, objects: [prediction("o1", ["a"], "dog")] });
+    assert.deepEqual(editor.guesses, live_labels ? [{ label: "dog", probability: 0.9 }] : []);
+  }
 });

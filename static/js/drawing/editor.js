@@ -88,11 +88,15 @@ export class Editor extends EventTarget {
     return this.scene.objectOf(this.selected);
   }
 
-  /** The active object's best labels, unless its ink has changed while labels were unavailable. */
+  /**
+   * The best labels for the active object or the prompted drawing, unless its ink has changed while labels were
+   * unavailable.
+   */
   get guesses() {
-    const { active } = this;
-    const outdated = !this.labelsAvailable && active?.prediction?.strokes.length !== active?.strokes.length;
-    return outdated || this.rules.prompt ? [] : (active?.prediction?.ranking ?? []);
+    const object = this.rules.prompt ? this.scene.objects[0] : this.active;
+    if (!this.rules.live_labels || !object?.prediction) return [];
+    const outdated = !this.labelsAvailable && object.prediction.strokes.length !== object.strokes.length;
+    return outdated ? [] : object.prediction.ranking;
   }
 
   get inkBox() {

@@ -61,7 +61,10 @@ function updateGuess(row, { label, probability }) {
 function showGuesses({ root, editor }) {
   const part = (/** @type {string} */ name) => findPart(root, name, HTMLElement);
   renderList(part("suggestions"), editor.suggestion?.ranking ?? [], guessItem, updateGuess);
-  renderList(part("guesses"), editor.locked ? [] : editor.guesses, guessButton, (button, guess, index) => {
+  const { guesses, locked, rules } = editor;
+  patch(part("prompt-guesses"), { hidden: !rules.prompt || !guesses.length });
+  renderList(part("prompt-guess-list"), rules.prompt ? guesses : [], guessItem, updateGuess);
+  renderList(part("guesses"), locked || rules.prompt ? [] : guesses, guessButton, (button, guess, index) => {
     updateGuess(button, guess);
     setText(button.children[0], String(index + 1));
     button.ariaPressed = String(guess.label === editor.active?.label);
@@ -113,7 +116,7 @@ export function showSaveStatus({ root, editor }) {
   if (!sync.labelsCurrent) dataset.labels = "behind";
 
   // Screen readers hear of trouble and of each new best label, but not of every stroke being saved.
-  const best = active && sync.labelsCurrent && !rules.prompt ? caption(editor, active).name : "";
-  const spoken = state === "unsaved" ? "Your drawing is not saved yet." : best;
+  const best = () => (rules.prompt ? editor.guesses[0]?.label : active && caption(editor, active).name);
+  const spoken = state === "unsaved" ? "Your drawing is not saved yet." : sync.labelsCurrent && best();
   if (spoken) setText(part("announcement"), spoken);
 }
