@@ -123,9 +123,13 @@ class Network:
         self.up = True
         self.answers = True
         self.sockets = []
+        self.refusal = None
         page.context.route_web_socket("**/ws/**", self._route)
 
     def _route(self, socket):
+        if self.refusal:
+            socket.on_message(lambda _: socket.close(**self.refusal))
+            return
         if not self.up:
             socket.close()
             return
@@ -138,6 +142,15 @@ class Network:
         while self.sockets:
             for end in self.sockets.pop():
                 end.close()
+
+    def forbid(self, reason="", *, lasting=True):
+        """Close the open sockets with 4403, and later ones too if it is `lasting`."""
+        refusal = {"code": 4403, "reason": reason}
+        self.refusal = refusal if lasting else None
+        while self.sockets:
+            socket, server = self.sockets.pop()
+            socket.close(**refusal)
+            server.close()
 
     def mend(self):
         self.up = self.answers = True

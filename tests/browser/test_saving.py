@@ -245,6 +245,18 @@ def test_a_scene_deleted_elsewhere_stops_taking_strokes(page, stack, scene):
     expect(page.get_by_role("button", name="Pen", exact=True)).to_be_disabled()
 
 
+def test_unsent_edits_outlast_a_closed_socket_unless_the_scene_was_deleted(page, network, scene):
+    drawing.manual(page)
+    network.cut()
+    line(page, 100)
+    network.forbid()
+    expect(page.locator("[data-part=save-status]")).to_contain_text("1 change unsaved: you were signed out")
+    assert page.evaluate("localStorage.length") == 2
+    network.forbid("deleted")
+    page.goto("/scenes/")
+    page.wait_for_function("() => localStorage.length === 0")
+
+
 def test_after_random_edits_and_breaks_the_page_shows_what_a_fresh_one_does(page, stack, network, scene):
     random = np.random.default_rng(4)
     drawing.manual(page)

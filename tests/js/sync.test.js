@@ -91,6 +91,19 @@ test("once an edit cannot be stored, later ones are not stored either", (t) => {
   assert.deepEqual([seqs(outbox.load()), seqs([...sync.memoryOnly])], [[1], [2, 3]]);
 });
 
+test("only a deleted scene's stored edits and grouping note are dropped", () => {
+  const others = { "sketchweb:edit:scene2:c:000000001": "{}", "sketchweb:manual:scene2": "yes" };
+  for (const reason of ["deleted", "", "withdrawn"]) {
+    const storage = new FakeStorage(others);
+    const { server, outbox, sync } = connect(2, storage);
+    outbox.manualGrouping = true;
+    const before = { ...storage };
+    server.listener.forbidden(reason);
+    assert.deepEqual({ ...storage }, reason === "deleted" ? others : before);
+    assert.equal(sync.settled, true);
+  }
+});
+
 test("a question waits for the edits before it, and gives null if no answer comes", async (t) => {
   t.mock.timers.enable({ apis: ["setTimeout"] });
   const { server, sync } = connect(1);

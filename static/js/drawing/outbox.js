@@ -74,6 +74,11 @@ export class Outbox {
     this.#remove(this.#keyOf(edit));
   }
 
+  /** Removes everything that is stored for this scene. */
+  clear() {
+    for (const key of [...keysIn(this.#storage, this.#editPrefix), this.#manualKey]) this.#remove(key);
+  }
+
   get manualGrouping() {
     return Boolean(this.#get(this.#manualKey));
   }

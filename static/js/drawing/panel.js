@@ -98,6 +98,7 @@ export function showPanel(stage) {
     hidden: !active || editor.locked || Boolean(rules.prompt),
   });
   showGuesses(stage);
+  patch(findPart(root, "auto-grouping", HTMLInputElement), { disabled: editor.locked });
   part("inventory").hidden = !scene.objects.length || Boolean(rules.prompt);
   setText(part("object-count"), pluralise(scene.objects.length, "object"));
   listTags(stage, part("objects"));

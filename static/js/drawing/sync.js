@@ -66,8 +66,10 @@ export class Sync {
         this.state = "lost";
         this.#settle();
       },
-      forbidden: () => {
+      forbidden: (reason) => {
         this.state = "forbidden";
+        // After any other reason, the edits' author may come back and send them.
+        if (reason === "deleted") outbox.clear();
         this.#settle();
       },
     });
