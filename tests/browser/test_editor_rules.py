@@ -1,5 +1,7 @@
 """The editor as a study's participant has it."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -130,3 +132,43 @@ def test_a_prompted_drawing_shows_guesses_only_with_live_labels_and_they_cannot_
     saved(guest)
     expect(guest.get_by_role("alert")).to_be_empty()
     assert stored_labels(stack, prompted) == []
+
+
+def expect_closed(page):
+    expect(page.get_by_role("heading", name="Closed")).to_be_visible()
+    expect(page.locator("[data-part=submit]")).to_be_disabled()
+    expect(page.locator(".editor")).not_to_contain_text(re.compile("Saved|[Ff]inished"), use_inner_text=True)
+
+
+def test_a_closed_scene_reloads_its_page_in_mid_stroke_and_only_once(guest, network, prompted):
+    saved(guest)
+    guest.mouse.move(400, 400)
+    guest.mouse.down()
+    guest.mouse.move(500, 400)
+    with guest.expect_event("load"):
+        network.forbid("deleted")
+    expect_closed(guest)
+    assert guest.evaluate("[history.state.reloads, localStorage.length]") == [1, 0]
+
+
+def test_a_page_whose_socket_opens_and_closes_each_time_stops_reloading(guest, network, scene):
+    for _ in range(3):
+        saved(guest)
+        with guest.expect_event("load"):
+            network.forbid(lasting=False)
+    saved(guest)
+    network.forbid(lasting=False)
+    expect_closed(guest)
+    assert guest.evaluate("history.state.reloads") == 3
+
+
+def test_a_closed_scene_does_not_reload_over_a_form_that_is_on_its_way(guest, network, prompted):
+    draw(guest, "star")
+    # No Content leaves the page on show, as a slow server does.
+    action = guest.locator("[data-part=submit-form]").get_attribute("action")
+    guest.route(f"**{action}", lambda route: route.fulfill(status=204))
+    with guest.expect_response(f"**{action}"):
+        guest.locator("[data-part=submit]").click()
+    network.forbid()
+    expect_closed(guest)
+    assert guest.evaluate("history.state") is None

@@ -164,3 +164,12 @@ test("a prompted drawing has guesses only with live labels, even if it is labell
     assert.deepEqual(editor.guesses, live_labels ? [{ label: "dog", probability: 0.9 }] : []);
   }
 });
+
+test("a scene that is closed during a submission says so, and is locked but not finished", async () => {
+  const { server, editor } = open({ rules: PROMPT, strokes: [stored("a", "o1")] });
+  const reasons = [];
+  editor.addEventListener("forbidden", (event) => reasons.push(event.detail));
+  const submitted = editor.submit();
+  server.listener.forbidden("deleted");
+  assert.deepEqual([reasons, await submitted, editor.locked, editor.finished], [["deleted"], false, true, false]);
+});

@@ -10,8 +10,10 @@ import { Viewport } from "./viewport.js";
 /** @import { Box, Change, EditorOptions, Guess, RawStroke, SceneObject, Stroke, Tool } from "./types" */
 
 /**
- * Its events are `change`, after anything that the page shows may have changed, and `notice`, whose `detail` is a
- * message for the person drawing.
+ * Its events:
+ * - `change`: anything that the page shows may have changed.
+ * - `notice`: `detail` is a message for the person drawing.
+ * - `forbidden`: the server closed the scene to this browser, and `detail` is its reason.
  */
 export class Editor extends EventTarget {
   scene = new Scene();
@@ -60,6 +62,7 @@ export class Editor extends EventTarget {
         if (!changes.some(({ op }) => op === "submit")) [this.undoStack, this.redoStack] = [[], []];
         this.notify(`That was not saved. ${reason}`);
       },
+      forbidden: (reason) => this.dispatchEvent(new CustomEvent("forbidden", { detail: reason })),
       changed: () => this.changed(),
     });
     this.sync.loadSnapshot(snapshot);

@@ -1,6 +1,6 @@
 /** The editor's forms: submitting a scene, and opening a file. */
 
-import { findPart, setText } from "./dom.js";
+import { findPart, patch, setText } from "./dom.js";
 
 /** @import { Editor } from "./editor.js" */
 
@@ -28,7 +28,8 @@ export function bindSubmitForm(editor, form) {
   return () => {
     const whyCannotSubmit = editor.scene.submitted ? "" : editor.whyCannotSubmit;
     setText(findPart(form, "missing", HTMLElement), whyCannotSubmit);
-    setText(button, busy ? "Submitting…" : editor.scene.submitted ? "Continue" : "Submit");
+    setText(button, busy ? "Submitting…" : editor.finished ? "Continue" : "Submit");
+    patch(button, { disabled: editor.sync.state === "forbidden" });
     button.classList.toggle("primary", !whyCannotSubmit);
   };
 }

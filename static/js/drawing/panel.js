@@ -11,6 +11,7 @@ import { percent, pluralise } from "./text.js";
 /** @type {(editor: Editor) => [heading: string, hint: string]} */
 function headingAndHint(editor) {
   const { active, rules, suggestion, scene } = editor;
+  if (editor.sync.state === "forbidden") return ["Closed", "This page can no longer change the scene."];
   if (editor.locked && !editor.finished) return [rules.prompt || "Please wait", "Submitting…"];
   if (rules.prompt)
     return [rules.prompt, editor.finished ? "This drawing is finished." : "Draw only this, with nothing around it."];
@@ -77,9 +78,9 @@ function saveStatus({ sync, scene }) {
   const waiting = `${pluralise(sync.queue.length, "change")} unsaved`;
   if (sync.state === "forbidden")
     return ["unsaved", `${sync.queue.length ? waiting : "Closed"}: you were signed out, or the scene is gone`];
-  if (sync.settled)
+  if (sync.settled && sync.state !== "connecting")
     return ["saved", sync.state === "lost" ? "Saved, but offline" : scene.submitted ? "Submitted" : "Saved"];
-  if (!sync.queue.length) return ["saving", "Loading…"]; // the server's scene, to replace a refused edit
+  if (!sync.queue.length) return ["saving", "Loading…"]; // on connecting, or after a refused edit
   const warning = sync.memoryOnly.size ? ". Keep this page open" : "";
   if (sync.state === "lost") return ["unsaved", `Offline: ${waiting}${warning}`];
   return sync.retryReason ? ["unsaved", `${waiting}${warning}. ${sync.retryReason}`] : ["saving", "Saving…"];

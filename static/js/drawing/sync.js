@@ -10,6 +10,7 @@ import { newClient } from "./outbox.js";
  * @property {(snapshot: Snapshot, edits: Edit[]) => void} [scene] the server's state, and the edits that it lacks
  * @property {(predictions: Prediction[]) => void} [labels]
  * @property {(reason: string, edit: Edit) => void} [refused]
+ * @property {(reason: string) => void} [forbidden] the server closed the scene to this browser
  * @property {() => void} [changed] called when any public field may have changed
  */
 
@@ -20,6 +21,8 @@ export class Sync {
   client = newClient();
   /** @type {"connecting" | "open" | "lost" | "forbidden"} */
   state = "connecting";
+  /** Whether the server has ever sent the scene over this transport. */
+  opened = false;
   labelsPaused = false;
   /** Why the server cannot store edits just now. */
   retryReason = "";
@@ -71,6 +74,7 @@ export class Sync {
         // After any other reason, the edits' author may come back and send them.
         if (reason === "deleted") outbox.clear();
         this.#settle();
+        listener.forbidden?.(reason);
       },
     });
   }
@@ -158,6 +162,7 @@ export class Sync {
         this.loadSnapshot(message);
         if (this.state === "open") break;
         this.state = "open";
+        this.opened = true;
         this.#sent = 0;
         this.#fillGaps();
         break;
