@@ -1,10 +1,12 @@
 """The editor as a study's participant has it."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
 from tests.browser import drawing
-from tests.browser.drawing import drag, draw, names, saved, stored
+from tests.browser.drawing import drag, draw, names, saved, stored, stored_labels
 from tests.browser.test_study import plain_study
 
 
@@ -30,6 +32,14 @@ def scene(page, guest, network, stack):
     return scene
 
 
+@pytest.fixture
+def prompted(guest, stack, scene):
+    """The same scene, asking for a star."""
+    stack.sql("UPDATE scenes_scene SET prompt = 'star', min_objects = 1, max_objects = 1 WHERE id = %s", scene)
+    guest.reload()
+    return scene
+
+
 def test_without_live_labels_the_picker_is_alphabetical_and_the_model_is_not_heard(guest, scene):
     draw(guest, "star")
     saved(guest)
@@ -43,7 +53,7 @@ def test_without_live_labels_the_picker_is_alphabetical_and_the_model_is_not_hea
 
 def test_submit_says_what_is_missing_and_waits_behind_unsent_edits(guest, network, stack, scene):
     draw(guest, "star")
-    guest.locator("#submit").click()
+    guest.locator("[data-part=submit]").click()
     expect(guest.get_by_role("alert")).to_have_text("To finish, label 1 object and draw 1 more object.")
     drawing.label(guest, "star")
     network.cut()
@@ -54,8 +64,8 @@ def test_submit_says_what_is_missing_and_waits_behind_unsent_edits(guest, networ
 
     posts = []
     guest.on("request", lambda request: request.method == "POST" and posts.append(request))
-    guest.locator("#submit").dblclick()
-    expect(guest.locator("#submit")).to_have_text("Submitting…")
+    guest.locator("[data-part=submit]").dblclick()
+    expect(guest.locator("[data-part=submit]")).to_have_text("Submitting…")
     assert posts == []
     with guest.expect_navigation():
         network.mend()
@@ -67,9 +77,9 @@ def test_submit_says_what_is_missing_and_waits_behind_unsent_edits(guest, networ
 def test_a_refused_submission_leaves_the_scene_open(guest, stack, scene):
     drawing.draw_labelled(guest, "star", "cloud")
     stack.sql("UPDATE scenes_scene SET min_objects = 3, max_objects = 3 WHERE id = %s", scene)
-    guest.locator("#submit").click()
+    guest.locator("[data-part=submit]").click()
     expect(guest.get_by_role("alert")).to_contain_text("at least 3")
-    expect(guest.locator("#missing")).to_have_text("To finish, draw 1 more object.")
+    expect(guest.locator("[data-part=missing]")).to_have_text("To finish, draw 1 more object.")
     draw(guest, "star", 500, 300)
     expect(names(guest)).to_have_count(3)
 
@@ -82,7 +92,83 @@ def test_a_submitted_scene_is_read_only(page, stack):
     page.reload()
     drag(page, [(100, 120), (400, 400)])
     page.keyboard.press("Delete")
-    expect(page.locator("#saved")).to_have_text("Submitted")
+    expect(page.locator("[data-part=save-status]")).to_have_text("Submitted")
     expect(names(page)).to_have_text(["star"])
     expect(page.get_by_role("alert")).to_be_empty()
     assert [(stroke.state, stroke.dx) for stroke in stored(stack, scene)] == [("drawn", 0)]
+
+
+def test_a_prompted_drawing_begun_in_two_tabs_is_labelled_as_one_object_when_submitted(guest, network, stack, prompted):
+    network.cut()
+    tab = guest.context.new_page()
+    tab.goto(guest.url)
+    drag(tab, [(100, 400), (300, 400)])
+    draw(guest, "star")
+    network.mend()
+    saved(guest)
+    drawing.wait_for_ink(guest, 200, 400)
+    assert len({stroke.object_key for stroke in stored(stack, prompted)}) == 2
+    assert stored_labels(stack, prompted) == []
+    drawing.submit(guest)
+    assert len({stroke.object_key for stroke in stored(stack, prompted)}) == 1
+    assert stored_labels(stack, prompted) == [("star", "prompt")]
+
+
+def test_a_prompted_drawing_shows_guesses_only_with_live_labels_and_they_cannot_be_picked(guest, stack, prompted, axe):
+    draw(guest, "cloud")
+    drawing.labelled(guest)
+    expect(guest.locator(".guess")).to_have_count(0)
+    expect(guest.locator("[data-part=announcement]")).to_be_empty()
+
+    stack.sql("UPDATE scenes_scene SET live_labels = true WHERE id = %s", prompted)
+    guest.reload()
+    guest.locator("[data-part=stage]").press("ArrowDown")
+    guesses = guest.get_by_role("list", name="The model's guesses").get_by_role("listitem")
+    expect(guesses).to_have_count(3)
+    expect(guesses.first).to_contain_text("cloud")
+    assert axe(guest) == []
+    guesses.first.click()
+    guest.keyboard.press("1")
+    saved(guest)
+    expect(guest.get_by_role("alert")).to_be_empty()
+    assert stored_labels(stack, prompted) == []
+
+
+def expect_closed(page):
+    expect(page.get_by_role("heading", name="Closed")).to_be_visible()
+    expect(page.locator("[data-part=submit]")).to_be_disabled()
+    expect(page.locator(".editor")).not_to_contain_text(re.compile("Saved|[Ff]inished"), use_inner_text=True)
+
+
+def test_a_closed_scene_reloads_its_page_in_mid_stroke_and_only_once(guest, network, prompted):
+    saved(guest)
+    guest.mouse.move(400, 400)
+    guest.mouse.down()
+    guest.mouse.move(500, 400)
+    with guest.expect_event("load"):
+        network.forbid("deleted")
+    expect_closed(guest)
+    assert guest.evaluate("[history.state.reloads, localStorage.length]") == [1, 0]
+
+
+def test_a_page_whose_socket_opens_and_closes_each_time_stops_reloading(guest, network, scene):
+    for _ in range(3):
+        saved(guest)
+        with guest.expect_event("load"):
+            network.forbid(lasting=False)
+    saved(guest)
+    network.forbid(lasting=False)
+    expect_closed(guest)
+    assert guest.evaluate("history.state.reloads") == 3
+
+
+def test_a_closed_scene_does_not_reload_over_a_form_that_is_on_its_way(guest, network, prompted):
+    draw(guest, "star")
+    # No Content leaves the page on show, as a slow server does.
+    action = guest.locator("[data-part=submit-form]").get_attribute("action")
+    guest.route(f"**{action}", lambda route: route.fulfill(status=204))
+    with guest.expect_response(f"**{action}"):
+        guest.locator("[data-part=submit]").click()
+    network.forbid()
+    expect_closed(guest)
+    assert guest.evaluate("history.state") is None

@@ -1,35 +1,52 @@
-/** An object keeps one colour until its label is confirmed, and then turns to ink. */
+/** An object keeps one colour until its label is confirmed, and then turns to ink. A prompted one is always ink. */
 
-/** @import { Thing } from "./types" */
+/** @import { SceneObject } from "./types" */
+/** @import { Editor } from "./editor.js" */
 
 const HUES = 6;
-/** By an object's first stroke. @type {Map<string, number>} */
-const hues = new Map();
-/** @type {Map<string, string>} */
-const values = new Map();
 
-export const darkScheme = matchMedia("(prefers-color-scheme: dark)");
-darkScheme.addEventListener("change", () => values.clear());
+export class Palette {
+  /** Each object's hue, by its first stroke. @type {Map<string, number>} */
+  #hues = new Map();
+  /** The values of the CSS variables, which are slow to read. @type {Map<string, string>} */
+  #values = new Map();
+  #root;
+  #editor;
 
-/** Gives each new object the hue that is least in use. @param {Thing[]} things */
-export function assignColours(things) {
-  const firsts = things.filter((thing) => thing.label === null).map((thing) => thing.strokes[0].id);
-  const uses = Array.from({ length: HUES }, (_, hue) => firsts.filter((id) => hues.get(id) === hue).length);
-  for (const id of firsts.filter((first) => !hues.has(first))) {
-    const hue = uses.indexOf(Math.min(...uses));
-    hues.set(id, hue);
-    uses[hue]++;
+  /**
+   * @param {HTMLElement} root
+   * @param {Editor} editor
+   */
+  constructor(root, editor) {
+    this.#root = root;
+    this.#editor = editor;
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
+      this.#values.clear();
+      editor.changed();
+    });
   }
-}
 
-/** The name of its CSS variable. @param {Thing} thing */
-export function colourOf(thing) {
-  return thing.label === null ? `hue-${hues.get(thing.strokes[0].id) ?? 0}` : "ink";
-}
+  /** Gives each new object the hue that is least in use. @param {SceneObject[]} objects */
+  assign(objects) {
+    const firsts = objects.filter((object) => object.label === null).map((object) => object.strokes[0].id);
+    const uses = Array.from({ length: HUES }, (_, hue) => firsts.filter((id) => this.#hues.get(id) === hue).length);
+    for (const id of firsts.filter((first) => !this.#hues.has(first))) {
+      const hue = uses.indexOf(Math.min(...uses));
+      this.#hues.set(id, hue);
+      uses[hue]++;
+    }
+  }
 
-/** @param {string} name a CSS variable's */
-export function colourValue(name) {
-  const value = values.get(name) ?? getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
-  values.set(name, value);
-  return value;
+  /** The name of an object's colour, which is both a CSS variable and a class. @param {SceneObject} object */
+  nameOf(object) {
+    if (object.label !== null || this.#editor.rules.prompt) return "ink";
+    return `hue-${this.#hues.get(object.strokes[0].id) ?? 0}`;
+  }
+
+  /** @param {string} name */
+  value(name) {
+    const value = this.#values.get(name) ?? getComputedStyle(this.#root).getPropertyValue(`--${name}`);
+    this.#values.set(name, value);
+    return value;
+  }
 }

@@ -1,15 +1,14 @@
 /** Every button and shortcut. A button names its command in `data-command`. */
 
-import { find, patch } from "./dom.js";
+import { patch } from "./dom.js";
 import { contains } from "./geometry.js";
-import { guessesOf } from "./panel.js";
 import { idsOf } from "./scene.js";
 
-/** @import { Thing, Tool } from "./types" */
+/** @import { SceneObject, Tool } from "./types" */
 /** @import { Editor } from "./editor.js" */
 /**
  * @typedef {object} Command
- * @property {string[]} keys as `chord` writes them
+ * @property {string[]} keys as `shortcutOf` writes them
  * @property {() => void} run
  * @property {() => unknown} [when] whether it can run now
  * @property {() => boolean} [pressed]
@@ -20,47 +19,47 @@ const NUDGE = 8;
 
 /**
  * @param {Editor} editor
- * @param {{search(): void, why(): void, focus(): void}} page
+ * @param {{search(): void, why(): void, help(): void, focus(): void, hasFocus(): boolean}} ui
  * @returns {Record<string, Command>}
  */
-export function commandsFor(editor, page) {
-  const { scene, view, rules } = editor;
+export function commandsFor(editor, ui) {
+  const { scene, viewport, rules } = editor;
   const editable = () => !editor.locked;
-  const oneOfMany = () => editable() && editor.active && !rules.prompt;
-  const active = () => /** @type {Thing} */ (editor.active);
-  const previous = () => scene.things[scene.things.indexOf(active()) - 1];
+  const canEditObject = () => editable() && editor.active && !rules.prompt;
+  const active = () => /** @type {SceneObject} */ (editor.active);
+  const previous = () => scene.objects[scene.objects.indexOf(active()) - 1];
 
   /** @type {(tool: Tool, key: string, allowed?: boolean) => Command} */
   const tool = (name, key, allowed = true) => ({
     keys: [key],
-    run: () => editor.use(name),
+    run: () => editor.setTool(name),
     when: () => editable() && allowed,
     pressed: () => editor.tool === name,
   });
   /** @type {(key: string, dx: number, dy: number) => Command} */
   const nudge = (key, dx, dy) => ({
     keys: [key],
-    run: () => editor.move(active(), (dx * NUDGE) / view.scale, (dy * NUDGE) / view.scale),
-    when: () => editable() && editor.active && document.activeElement?.closest("#stage, #objects"),
+    run: () => editor.move(active(), (dx * NUDGE) / viewport.scale, (dy * NUDGE) / viewport.scale),
+    when: () => editable() && editor.active && ui.hasFocus(),
   });
   /** @type {(key: string, by: number) => Command} */
   const step = (key, by) => ({
     keys: [key],
     run() {
-      const from = editor.active ? scene.things.indexOf(editor.active) : Math.min(0, -by);
-      editor.select(scene.things.at((from + by) % scene.things.length));
-      page.focus();
-      if (editor.inkBox && !contains(view.box, active().box)) view.fit(editor.inkBox);
+      const from = editor.active ? scene.objects.indexOf(editor.active) : Math.min(0, -by);
+      editor.select(scene.objects.at((from + by) % scene.objects.length));
+      ui.focus();
+      if (editor.inkBox && !contains(viewport.box, active().box)) viewport.fit(editor.inkBox);
     },
-    when: () => scene.things.length,
+    when: () => scene.objects.length,
   });
   /** @type {(index: number) => [string, Command]} */
   const pick = (index) => [
     `pick-${index}`,
     {
       keys: [String(index + 1)],
-      run: () => editor.label(guessesOf(editor)[index].label, "key"),
-      when: () => oneOfMany() && guessesOf(editor)[index],
+      run: () => editor.label(editor.guesses[index].label, "key"),
+      when: () => canEditObject() && editor.guesses[index],
     },
   ];
 
@@ -70,32 +69,36 @@ export function commandsFor(editor, page) {
     select: tool("select", "v"),
     lasso: tool("lasso", "g", !rules.prompt),
     suggest: tool("suggest", "b", rules.live_labels && !rules.prompt),
-    undo: { keys: ["mod+z"], run: () => editor.travel("past"), when: () => editable() && editor.past.length },
+    undo: { keys: ["mod+z"], run: () => editor.undo(), when: () => editable() && editor.undoStack.length },
     redo: {
       keys: ["mod+shift+z", "mod+y"],
-      run: () => editor.travel("future"),
-      when: () => editable() && editor.future.length,
+      run: () => editor.redo(),
+      when: () => editable() && editor.redoStack.length,
     },
     ...Object.fromEntries([0, 1, 2, 3, 4].map(pick)),
-    search: { keys: ["/", "l"], run: page.search, when: oneOfMany },
-    why: { keys: ["w"], run: page.why },
-    unlabel: { keys: ["u"], run: () => editor.label(null, "undo"), when: () => oneOfMany() && active().label !== null },
-    next: { keys: ["enter", "n"], run: () => editor.next(), when: oneOfMany },
+    search: { keys: ["/", "l"], run: ui.search, when: canEditObject },
+    why: { keys: ["w"], run: ui.why },
+    unlabel: {
+      keys: ["u"],
+      run: () => editor.label(null, "undo"),
+      when: () => canEditObject() && active().label !== null,
+    },
+    next: { keys: ["enter", "n"], run: () => editor.next(), when: canEditObject },
     extend: {
       keys: ["a"],
       run: () => editor.extend(),
-      when: oneOfMany,
+      when: canEditObject,
       pressed: () => editor.target !== null && editor.target === editor.active?.key,
     },
     split: {
       keys: ["s"],
       run: () => editor.regroup(active().strokes.slice(-1)),
-      when: () => oneOfMany() && active().strokes.length > 1,
+      when: () => canEditObject() && active().strokes.length > 1,
     },
     merge: {
       keys: ["m"],
       run: () => editor.regroup([...previous().strokes, ...active().strokes]),
-      when: () => oneOfMany() && previous(),
+      when: () => canEditObject() && previous(),
     },
     delete: {
       keys: ["delete", "backspace"],
@@ -112,25 +115,25 @@ export function commandsFor(editor, page) {
       keys: ["escape"],
       run() {
         editor.select();
-        editor.use("pen");
+        editor.setTool("pen");
       },
     },
-    "zoom-in": { keys: ["+", "="], run: () => view.zoom(1.25) },
-    "zoom-out": { keys: ["-"], run: () => view.zoom(0.8) },
-    fit: { keys: ["0", "f"], run: () => (editor.inkBox ? view.fit(editor.inkBox) : editor.openView()) },
-    help: { keys: ["?"], run: () => find("help", HTMLDialogElement).showModal() },
+    "zoom-in": { keys: ["+", "="], run: () => viewport.zoom(1.25) },
+    "zoom-out": { keys: ["-"], run: () => viewport.zoom(0.8) },
+    fit: { keys: ["0", "f"], run: () => (editor.inkBox ? viewport.fit(editor.inkBox) : editor.resetViewport()) },
+    help: { keys: ["?"], run: ui.help },
   };
 }
 
 /** @param {KeyboardEvent} event */
-function chord({ key, code, ctrlKey, metaKey, shiftKey, altKey }) {
-  // Where the keyboard types another script, a letter is known by its place.
+function shortcutOf({ key, code, ctrlKey, metaKey, shiftKey, altKey }) {
+  // On a non-Latin layout, use the physical key instead of the character.
   const name = (/^[^ -~]$/.test(key) ? code.replace(/^(Key|Digit)/, "") : key).toLowerCase();
   return (ctrlKey || metaKey) && !altKey ? `mod+${shiftKey ? "shift+" : ""}${name}` : name;
 }
 
 /** Whether a key press belongs to the control that has the focus. @param {KeyboardEvent} event */
-function spokenFor({ target, key }) {
+function isForFocusedControl({ target, key }) {
   const focused = /** @type {Element} */ (target);
   if (
     document.querySelector(":is(dialog[open], :popover-open)") ||
@@ -142,32 +145,36 @@ function spokenFor({ target, key }) {
 
 /**
  * Wires up the buttons and keys.
+ * @param {HTMLElement} root
+ * @param {HTMLElement} keyScope the element within which key presses count
  * @param {Record<string, Command>} commands
  * @param {{before(): void, after(): void}} hooks
- * @returns {() => void} brings the buttons up to date
+ * @returns {() => void} a function that updates which buttons are enabled and pressed
  */
-export function bind(commands, { before, after }) {
+export function bindCommands(root, keyScope, commands, { before, after }) {
   /** @param {Command} command */
-  const possible = (command) => Boolean(command.when?.() ?? !command.when);
+  const enabled = (command) => Boolean(command.when?.() ?? !command.when);
   /** @param {Command} command */
   const run = (command) => {
     before();
-    if (possible(command)) command.run();
+    if (enabled(command)) command.run();
     after();
   };
-  addEventListener("keydown", (event) => {
-    const command = Object.values(commands).find(({ keys }) => keys.includes(chord(event)));
-    if (!command || spokenFor(event) || !possible(command)) return;
+  keyScope.addEventListener("keydown", (event) => {
+    const focusedEditor = /** @type {Element} */ (event.target).closest(".editor");
+    if (focusedEditor && focusedEditor !== root) return;
+    const command = Object.values(commands).find(({ keys }) => keys.includes(shortcutOf(event)));
+    if (!command || isForFocusedControl(event) || !enabled(command)) return;
     event.preventDefault();
     run(command);
   });
-  const buttons = [...document.querySelectorAll("button")].filter((button) => button.dataset.command);
+  const buttons = [...root.querySelectorAll("button")].filter((button) => button.dataset.command);
   const commandOf = (/** @type {HTMLElement} */ button) => commands[button.dataset.command ?? ""];
   for (const button of buttons) button.addEventListener("click", () => run(commandOf(button)));
   return () => {
     for (const button of buttons) {
       const command = commandOf(button);
-      patch(button, { disabled: !possible(command), ariaPressed: command.pressed ? String(command.pressed()) : null });
+      patch(button, { disabled: !enabled(command), ariaPressed: command.pressed ? String(command.pressed()) : null });
     }
   };
 }

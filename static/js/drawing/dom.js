@@ -1,14 +1,16 @@
 /** Small helpers for building and finding elements. */
 
 /**
+ * The element within `root` that has this `data-part`.
  * @template {Element} T
- * @param {string} id
- * @param {new () => T} kind
+ * @param {Element} root
+ * @param {string} name
+ * @param {new () => T} type
  * @returns {T}
  */
-export function find(id, kind) {
-  const found = document.getElementById(id);
-  if (!(found instanceof kind)) throw new Error(`The page has no #${id}`);
+export function findPart(root, name, type) {
+  const found = root.querySelector(`[data-part="${name}"]`);
+  if (!(found instanceof type)) throw new Error(`The editor has no part called ${name}`);
   return found;
 }
 
@@ -18,7 +20,7 @@ export function find(id, kind) {
  * @param {Partial<HTMLElementTagNameMap[K]>} properties
  * @param {...(Node | string)} children
  */
-export function make(tag, properties = {}, ...children) {
+export function createElement(tag, properties = {}, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
   element.append(...children);
   return element;
@@ -29,7 +31,7 @@ export function make(tag, properties = {}, ...children) {
  * @param {Element} element
  * @param {string} text
  */
-export function write(element, text) {
+export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
@@ -44,7 +46,7 @@ export function write(element, text) {
  * @param {(child: E, item: T, index: number) => void} update
  * @param {(item: T, index: number) => string} keyOf
  */
-export function fill(parent, items, create, update, keyOf = (_, index) => String(index)) {
+export function renderList(parent, items, create, update, keyOf = (_, index) => String(index)) {
   const keys = items.map(keyOf);
   const old = new Map(/** @type {E[]} */ ([...parent.children]).map((child) => [child.dataset.key ?? "", child]));
   for (const [key, child] of old) if (!keys.includes(key)) child.remove();
@@ -66,18 +68,4 @@ export function fill(parent, items, create, update, keyOf = (_, index) => String
 export function patch(element, properties) {
   for (const name in properties)
     if (element[name] !== properties[name]) Object.assign(element, { [name]: properties[name] });
-}
-
-/** @param {number} probability */
-export function percent(probability) {
-  const rounded = Math.round(probability * 100);
-  return rounded < 1 ? "<1%" : rounded > 99 ? ">99%" : `${rounded}%`;
-}
-
-/**
- * @param {number} number
- * @param {string} noun
- */
-export function count(number, noun) {
-  return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 }

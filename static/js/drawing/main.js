@@ -1,90 +1,43 @@
-/** Puts the editor's parts together. */
+/** Mounts each editor that the server put on the page, and connects it to the server and to the page's navigation. */
 
-import { bind, commandsFor } from "./commands.js";
-import { find, write } from "./dom.js";
-import { Editor } from "./editor.js";
-import { openWith, submitWith } from "./forms.js";
-import { showPanel, showSaving } from "./panel.js";
-import { Picker } from "./picker.js";
-import { Pointers } from "./pointer.js";
-import { Reasons } from "./reasons.js";
-import { Stage } from "./stage.js";
+import { holdUntilSaved } from "./after-save.js";
+import { mountEditor } from "./component.js";
+import { findPart } from "./dom.js";
+import { browserStorage } from "./outbox.js";
+import { SocketTransport } from "./socket.js";
 
-const NOTICE_MS = 6000;
-/** When the stage takes longer than this to update, the panel waits for the next frame. */
-const STAGE_MS = 2;
+/** @import { Editor } from "./editor.js" */
 
-const { snapshot, limits } = JSON.parse(find("editor-data", HTMLScriptElement).text);
-const editor = new Editor(snapshot, limits);
-const stage = new Stage(editor);
-const pointers = new Pointers(stage);
-const picker = new Picker(editor);
-const reasons = new Reasons(stage);
+/** How often one page reloads itself at most, if its socket opens each time and is then closed again. */
+const MAX_RELOADS = 3;
 
-const commands = commandsFor(editor, {
-  search: () => picker.open(),
-  focus: () => stage.focus(),
-  why: () => (reasons.details.open = !reasons.details.open),
-});
-const showButtons = bind(commands, { before: () => pointers.finish(), after: () => editor.changed() });
-
-const submitForm = document.getElementById("submit-form");
-const showSubmit = submitForm instanceof HTMLFormElement ? submitWith(editor, submitForm) : null;
-const fileInput = document.getElementById("file");
-if (fileInput instanceof HTMLInputElement) openWith(editor, fileInput);
-
-let frame = 0;
-let panelFrame = 0;
-
-function renderPanel() {
-  panelFrame = 0;
-  showPanel(editor);
-  reasons.render();
-  showButtons();
-  showSubmit?.();
+/**
+ * Reloads a participant's page when the server closes its scene, so that the server can say what happened.
+ * @param {Editor} editor
+ */
+function reloadWhenForbidden(editor) {
+  // A form that is on its way may be what closed the scene, and a reload would cancel it.
+  let posting = false;
+  addEventListener("formdata", ({ target }) => {
+    posting ||= /** @type {Element} */ (target).getAttribute("method") === "post";
+  });
+  editor.addEventListener("forbidden", () => {
+    const reloads = history.state?.reloads ?? 0;
+    if (posting || reloads >= (editor.sync.opened ? MAX_RELOADS : 1)) return;
+    history.replaceState({ reloads: reloads + 1 }, "");
+    location.reload();
+  });
 }
 
-function render() {
-  const began = performance.now();
-  frame = 0;
-  stage.render();
-  if (performance.now() - began < STAGE_MS) renderPanel();
-  else panelFrame ||= requestAnimationFrame(renderPanel);
+for (const root of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(".editor[data-scene]"))) {
+  const options = JSON.parse(findPart(root, "options", HTMLElement).textContent);
+  const transport = new SocketTransport(options.snapshot.id);
+  const editor = mountEditor(root, { ...options, transport, storage: browserStorage() });
+  const { sync } = editor;
+  holdUntilSaved(sync);
+  addEventListener("beforeunload", (event) => sync.memoryOnly.size && !sync.settled && event.preventDefault());
+  if (root.querySelector("[data-part=submit-form]")) reloadWhenForbidden(editor);
 }
-editor.addEventListener("change", () => {
-  frame ||= requestAnimationFrame(render);
-  showSaving(editor);
-});
 
-const notice = find("notice", HTMLElement);
-let noticeTimer = 0;
-editor.addEventListener("say", (event) => {
-  write(notice, /** @type {CustomEvent<string>} */ (event).detail);
-  clearTimeout(noticeTimer);
-  noticeTimer = setTimeout(() => write(notice, ""), NOTICE_MS);
-});
-
-const automatic = find("automatic", HTMLInputElement);
-automatic.checked = editor.automatic;
-automatic.addEventListener("change", () => editor.groupAutomatically(automatic.checked));
-const penOnly = find("pen-only", HTMLInputElement);
-penOnly.addEventListener("change", () => (editor.penOnly = penOnly.checked));
-
-// After a click the keys go back to the drawing, so that Enter does not press the same button again.
-find("editor", HTMLElement).addEventListener("click", ({ target, detail }) => {
-  if (target instanceof HTMLDialogElement)
-    target.close(); // its backdrop
-  else if (
-    detail &&
-    /** @type {Element} */ (target).closest(".panel :is(button, summary), [data-command], [role=option]")
-  ) {
-    stage.focus();
-  }
-});
-
-addEventListener("beforeunload", (event) => editor.link.unkept.size && event.preventDefault());
 // A page that comes back from the browser's cache may be another person's, or long out of date.
 addEventListener("pageshow", (event) => event.persisted && location.reload());
-
-showSaving(editor);
-render();

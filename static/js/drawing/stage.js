@@ -1,105 +1,111 @@
-/** The drawing surface: the ink, the gesture in progress above it, and the labels above that. */
+/** The drawing surface: the ink, the gesture in progress above it, and the tags above that. */
 
-import { assignColours, colourOf, colourValue, darkScheme } from "./colours.js";
-import { find, write } from "./dom.js";
+import { Palette } from "./colours.js";
+import { findPart, setText } from "./dom.js";
 import { grow } from "./geometry.js";
-import { Painter, Sheet } from "./paint.js";
+import { Layer, Painter } from "./paint.js";
 import { showTags } from "./tags.js";
 
-/** @import { Box, Stroke, Thing } from "./types" */
+/** @import { Box, Stroke, SceneObject } from "./types" */
 /** @import { Editor } from "./editor.js" */
 
 export class Stage {
-  element = find("stage", HTMLElement);
-  /** A stroke of the neighbour that a reason speaks of. @type {string | null} */
-  pointedAt = null;
+  element;
+  /** A stroke of the object to outline while the pointer is on a reason. @type {string | null} */
+  highlighted = null;
   #painter;
   #overlay;
-  #tags = find("tags", HTMLElement);
+  #tags;
   #penSeen = false;
 
-  /** @param {Editor} editor */
-  constructor(editor) {
+  /**
+   * @param {HTMLElement} root
+   * @param {Editor} editor
+   */
+  constructor(root, editor) {
+    this.root = root;
+    this.element = findPart(root, "stage", HTMLElement);
+    this.#tags = findPart(root, "tags", HTMLElement);
+    this.palette = new Palette(root, editor);
     this.editor = editor;
     this.#measure();
-    editor.openView();
-    this.#painter = new Painter(find("ink", HTMLCanvasElement), editor.view);
-    this.#overlay = new Sheet(find("gesture", HTMLCanvasElement), editor.view);
-    this.wipe();
+    editor.resetViewport();
+    this.#painter = new Painter(findPart(root, "ink", HTMLCanvasElement), editor.viewport);
+    this.#overlay = new Layer(findPart(root, "overlay", HTMLCanvasElement), editor.viewport);
+    this.clearOverlay();
     const resized = () => {
       this.#measure();
-      this.wipe();
+      this.clearOverlay();
       editor.changed();
     };
     new ResizeObserver(resized).observe(this.element);
     addEventListener("resize", resized); // the pixel ratio can change while the size does not
-    darkScheme.addEventListener("change", () => editor.changed());
-    this.element.addEventListener("blur", () => this.element.classList.remove("pointed"));
+    this.element.addEventListener("blur", () => this.element.classList.remove("pointer-focus"));
     // Pointers are handled by the tools; this is for the keyboard and screen readers.
-    this.#tags.addEventListener("click", (event) => event.detail || editor.select(this.tagged(event)));
+    this.#tags.addEventListener("click", (event) => event.detail || editor.select(this.taggedObject(event)));
   }
 
   #measure() {
     const { width, height } = this.element.getBoundingClientRect();
-    if (width && height) this.editor.view.resize(width, height, this.editor.inkBox);
+    if (width && height) this.editor.viewport.resize(width, height, this.editor.inkBox);
   }
 
-  /** The object whose label an event is on. @param {Event} event */
-  tagged(event) {
+  /** The object whose tag an event is on. @param {Event} event */
+  taggedObject(event) {
     const tag = /** @type {Element} */ (event.target).closest("button");
-    return this.editor.scene.holding(tag?.dataset.key ?? null);
+    return this.editor.scene.objectOf(tag?.dataset.key ?? null);
   }
 
-  /** Takes the keys, without the ring that shows someone who tabs here where they are. */
+  /** Takes the keyboard focus without showing the focus ring. */
   focus() {
-    this.element.classList.add("pointed");
+    this.element.classList.add("pointer-focus");
     this.element.focus({ preventScroll: true });
   }
 
-  sawPen() {
+  penDetected() {
     if (this.#penSeen) return;
     this.#penSeen = this.editor.penOnly = true;
-    find("pen-only-row", HTMLElement).hidden = false;
-    find("pen-only", HTMLInputElement).checked = true;
+    findPart(this.root, "pen-only-row", HTMLElement).hidden = false;
+    findPart(this.root, "pen-only", HTMLInputElement).checked = true;
   }
 
   /**
    * Adds to the gesture in progress.
-   * @param {Parameters<Sheet["paint"]>[0]} line
+   * @param {Parameters<Layer["paint"]>[0]} line
    * @param {string} colour
    * @param {number} [width]
    */
-  trace(line, colour, width) {
-    this.#overlay.paint(line, colourValue(colour), width);
+  drawOverlay(line, colour, width) {
+    this.#overlay.paint(line, this.palette.value(colour), width);
   }
 
-  /** @param {Thing} thing */
-  lift(thing) {
-    for (const stroke of thing.strokes) this.trace(stroke, colourOf(thing));
+  /** @param {SceneObject} object */
+  copyToOverlay(object) {
+    for (const stroke of object.strokes) this.drawOverlay(stroke, this.palette.nameOf(object));
   }
 
   /**
    * @param {number} dx
    * @param {number} dy
    */
-  carry(dx, dy) {
+  moveOverlay(dx, dy) {
     this.#overlay.canvas.style.translate = `${dx}px ${dy}px`;
   }
 
-  wipe() {
+  clearOverlay() {
     this.#overlay.reset();
-    this.carry(0, 0);
+    this.moveOverlay(0, 0);
   }
 
   /**
-   * @param {string} id
+   * @param {string} part
    * @param {Box | undefined} box
    */
-  #outline(id, box, margin = 8) {
-    const outline = find(id, HTMLElement);
+  #outline(part, box, margin = 8) {
+    const outline = findPart(this.root, part, HTMLElement);
     outline.hidden = !box;
     if (!box) return;
-    const [left, top, right, bottom] = grow(this.editor.view.toStage(box), margin);
+    const [left, top, right, bottom] = grow(this.editor.viewport.toStage(box), margin);
     outline.style.translate = `${left}px ${top}px`;
     outline.style.width = `${right - left}px`;
     outline.style.height = `${bottom - top}px`;
@@ -109,19 +115,19 @@ export class Stage {
     const { editor } = this;
     /** @type {[Stroke, string][]} */
     const coloured = [];
-    assignColours(editor.scene.things);
-    for (const thing of editor.scene.things) {
-      const colour = colourValue(colourOf(thing));
-      for (const stroke of thing.strokes) if (!editor.lifted.has(stroke.id)) coloured.push([stroke, colour]);
+    this.palette.assign(editor.scene.objects);
+    for (const object of editor.scene.objects) {
+      const colour = this.palette.value(this.palette.nameOf(object));
+      for (const stroke of object.strokes) if (!editor.hiddenStrokes.has(stroke.id)) coloured.push([stroke, colour]);
     }
     this.#painter.show(coloured);
-    showTags(editor, this.#tags);
-    this.#outline("selection", editor.lifted.size || editor.rules.prompt ? undefined : editor.active?.box);
-    this.#outline("neighbour", editor.scene.holding(this.pointedAt)?.box);
-    this.#outline("place", editor.place?.box, 0);
-    const best = editor.place?.ranking?.[0];
-    write(find("place", HTMLElement), best ? `${best.label}?` : "");
+    showTags(this, this.#tags);
+    this.#outline("selection", editor.hiddenStrokes.size || editor.rules.prompt ? undefined : editor.active?.box);
+    this.#outline("neighbour", editor.scene.objectOf(this.highlighted)?.box);
+    this.#outline("suggestion-box", editor.suggestion?.box, 0);
+    const best = editor.suggestion?.ranking?.[0];
+    setText(findPart(this.root, "suggestion-box", HTMLElement), best ? `${best.label}?` : "");
     this.element.dataset.tool = editor.locked ? "select" : editor.tool;
-    find("blank", HTMLElement).hidden = editor.scene.strokes.size > 0 || editor.locked;
+    findPart(this.root, "blank", HTMLElement).hidden = editor.scene.strokes.size > 0 || editor.locked;
   }
 }

@@ -1,77 +1,85 @@
 /** The client's side of docs/protocol.md: edits are kept until they are answered, and sent again after a break. */
 
-import * as outbox from "./outbox.js";
-import { Socket } from "./socket.js";
+import { newClient } from "./outbox.js";
 
-/** @import { Change, Edit, Ranked, Snapshot } from "./types" */
+/** @import { Change, Edit, Prediction, Snapshot, Transport } from "./types" */
+/** @import { Outbox } from "./outbox.js" */
 
 /**
  * @typedef {object} Listener
  * @property {(snapshot: Snapshot, edits: Edit[]) => void} [scene] the server's state, and the edits that it lacks
- * @property {(objects: Ranked[]) => void} [labels]
- * @property {(reason: string) => void} [refused]
- * @property {() => void} [changed] anything that `Link` tells may have changed
+ * @property {(predictions: Prediction[]) => void} [labels]
+ * @property {(reason: string, edit: Edit) => void} [refused]
+ * @property {(reason: string) => void} [forbidden] the server closed the scene to this browser
+ * @property {() => void} [changed] called when any public field may have changed
  */
 
 const RETRY_MS = 1000;
 const ANSWER_MS = 10_000;
 
-/** Every link of this page. @type {Set<Link>} */
-export const links = new Set();
-
-export class Link {
-  client = outbox.newClient();
+export class Sync {
+  client = newClient();
   /** @type {"connecting" | "open" | "lost" | "forbidden"} */
   state = "connecting";
+  /** Whether the server has ever sent the scene over this transport. */
+  opened = false;
   labelsPaused = false;
   /** Why the server cannot store edits just now. */
-  trouble = "";
+  retryReason = "";
   /** Unanswered edits, oldest first. @type {Edit[]} */
   queue;
   /** Those of them that the browser's storage could not take. @type {Set<Edit>} */
-  unkept = new Set();
+  memoryOnly = new Set();
 
-  #scene;
-  #window;
+  #outbox;
+  #maxInFlight;
   #listener;
-  #socket;
+  #transport;
   #seq = 0;
   #sent = 0;
-  #retry = 0;
+  #retryTimer = 0;
   /** The revision that the page shows, the newest one heard of, and the one that the labels cover. */
-  #revision = { shown: -1, heard: -1, labelled: -1 };
+  #revision = { shown: -1, latest: -1, labelled: -1 };
   /** @type {Record<string, number>} */
-  #included = {};
+  #snapshotSeqs = {};
   #showsRefusedEdit = false;
   #syncing = false;
   #clockOffset = -Infinity;
-  #asked = 0;
+  #questionCount = 0;
   /** @type {Map<string, (answer: any) => void>} */
   #questions = new Map();
   /** @type {(() => void)[]} */
   #waiting = [];
 
   /**
-   * @param {string} scene its id
-   * @param {number} window how many edits may be on their way at once
+   * @param {Transport} transport
+   * @param {Outbox} outbox
+   * @param {number} maxInFlight how many edits may be on their way at once
    * @param {Listener} listener
    */
-  constructor(scene, window, listener = {}) {
-    this.#scene = scene;
-    this.#window = window;
+  constructor(transport, outbox, maxInFlight, listener = {}) {
+    this.#transport = transport;
+    this.#outbox = outbox;
+    this.#maxInFlight = maxInFlight;
     this.#listener = listener;
-    this.queue = outbox.kept(scene);
-    this.#socket = new Socket(`/ws/scenes/${scene}`, {
+    this.queue = outbox.load();
+    transport.open({
       message: (message) => this.#receive(message),
-      lost: (forGood) => {
-        this.state = forGood ? "forbidden" : "lost";
+      lost: () => {
+        this.state = "lost";
         this.#settle();
       },
+      forbidden: (reason) => {
+        this.state = "forbidden";
+        // After any other reason, the edits' author may come back and send them.
+        if (reason === "deleted") outbox.clear();
+        this.#settle();
+        listener.forbidden?.(reason);
+      },
     });
-    links.add(this);
   }
 
-  /** Whether waiting would change nothing more. */
+  /** Whether every edit is answered and any refused one rolled back, or the server has closed the scene. */
   get settled() {
     return this.state === "forbidden" || (!this.queue.length && !this.#showsRefusedEdit);
   }
@@ -94,8 +102,8 @@ export class Link {
   edit(changes) {
     /** @type {Edit} */
     const edit = { type: "edit", client: this.client, seq: ++this.#seq, changes };
-    // Storage never holds an edit without those before it, or another tab would take the gap for a loss.
-    if (this.unkept.size || !outbox.keep(this.#scene, edit)) this.unkept.add(edit);
+    // Once one edit could not be stored, store no later ones: another tab would fill the gap with an empty edit.
+    if (this.memoryOnly.size || !this.#outbox.save(edit)) this.memoryOnly.add(edit);
     this.queue.push(edit);
     this.#send();
   }
@@ -106,38 +114,33 @@ export class Link {
    * @returns {Promise<any>} null if no answer comes
    */
   ask(question) {
-    const id = `q${++this.#asked}`;
-    this.whenSettled().then(() => this.#socket.send({ ...question, id }));
+    const id = `q${++this.#questionCount}`;
+    this.whenSettled().then(() => this.#transport.send({ ...question, id }));
     return new Promise((resolve) => {
       this.#questions.set(id, resolve);
       setTimeout(() => resolve(null), ANSWER_MS);
     }).finally(() => this.#questions.delete(id));
   }
 
-  close() {
-    this.#socket.stop();
-    links.delete(this);
-  }
-
   /** @param {Snapshot} snapshot */
-  adopt(snapshot) {
+  loadSnapshot(snapshot) {
     this.#clockOffset = Math.max(this.#clockOffset, snapshot.clock - performance.now());
-    this.#included = snapshot.clients;
+    this.#snapshotSeqs = snapshot.clients;
     const unchanged = snapshot.revision === this.#revision.shown && !this.#showsRefusedEdit;
-    this.#revision.shown = this.#revision.heard = snapshot.revision;
+    this.#revision.shown = this.#revision.latest = snapshot.revision;
     this.#showsRefusedEdit = this.#syncing = false;
-    const missing = this.queue.filter((edit) => this.#lacks(edit));
+    const missing = this.queue.filter((edit) => this.#notInSnapshot(edit));
     if (!unchanged) this.#listener.scene?.(snapshot, missing);
   }
 
   /** Whether the last snapshot was without this edit. @param {Edit} edit */
-  #lacks(edit) {
-    return edit.seq > (this.#included[edit.client] ?? 0);
+  #notInSnapshot(edit) {
+    return edit.seq > (this.#snapshotSeqs[edit.client] ?? 0);
   }
 
-  /** A server restored from a backup would wait for ever for edits that it once acknowledged. Empty ones stand in. */
+  /** A server restored from a backup would wait for ever for edits that it has lost, so send empty ones instead. */
   #fillGaps() {
-    const last = { ...this.#included };
+    const last = { ...this.#snapshotSeqs };
     this.queue = this.queue.flatMap((edit) => {
       const first = (last[edit.client] ?? 0) + 1;
       last[edit.client] = Math.max(edit.seq, first - 1);
@@ -147,17 +150,19 @@ export class Link {
   }
 
   #send() {
-    if (this.state !== "open" || this.#retry) return;
-    while (this.#sent < Math.min(this.queue.length, this.#window)) this.#socket.send(this.queue[this.#sent++]);
+    if (this.state !== "open" || this.#retryTimer) return;
+    while (this.#sent < Math.min(this.queue.length, this.#maxInFlight))
+      this.#transport.send(this.queue[this.#sent++]);
   }
 
   /** @param {any} message */
   #receive(message) {
     switch (message.type) {
       case "scene":
-        this.adopt(message);
+        this.loadSnapshot(message);
         if (this.state === "open") break;
         this.state = "open";
+        this.opened = true;
         this.#sent = 0;
         this.#fillGaps();
         break;
@@ -166,14 +171,15 @@ export class Link {
         this.#answered(message);
         break;
       case "retry":
-        if (!this.#retry) this.trouble = message.reason; // the edits behind the first only say that it is missing
-        this.#retry ||= setTimeout(() => {
-          this.#retry = this.#sent = 0;
+        // Only the first reason is the cause. Later edits are told that an earlier one is missing.
+        if (!this.#retryTimer) this.retryReason = message.reason;
+        this.#retryTimer ||= setTimeout(() => {
+          this.#retryTimer = this.#sent = 0;
           this.#send();
         }, RETRY_MS);
         break;
       case "labels":
-        this.#revision.heard = Math.max(this.#revision.heard, message.revision);
+        this.#revision.latest = Math.max(this.#revision.latest, message.revision);
         this.#revision.labelled = message.revision;
         this.#listener.labels?.(message.objects);
         break;
@@ -194,22 +200,22 @@ export class Link {
     if (index < 0) return;
     const [edit] = this.queue.splice(index, 1);
     if (index < this.#sent) this.#sent--;
-    outbox.drop(this.#scene, edit);
-    this.unkept.delete(edit);
-    this.trouble = "";
-    this.#revision.heard = Math.max(this.#revision.heard, revision);
-    if (type === "ack" && this.#lacks(edit)) this.#revision.shown++;
+    this.#outbox.remove(edit);
+    this.memoryOnly.delete(edit);
+    this.retryReason = "";
+    this.#revision.latest = Math.max(this.#revision.latest, revision);
+    if (type === "ack" && this.#notInSnapshot(edit)) this.#revision.shown++;
     if (type === "refused" && edit.changes.length) {
       this.#showsRefusedEdit = true;
-      this.#listener.refused?.(reason);
+      this.#listener.refused?.(reason, edit);
     }
   }
 
   #settle() {
-    const differs = this.#showsRefusedEdit || this.#revision.heard !== this.#revision.shown;
+    const differs = this.#showsRefusedEdit || this.#revision.latest !== this.#revision.shown;
     if (differs && !this.queue.length && !this.#syncing) {
       this.#syncing = true;
-      this.#socket.send({ type: "sync" });
+      this.#transport.send({ type: "sync" });
     }
     if (this.settled) for (const resolve of this.#waiting.splice(0)) resolve();
     this.#listener.changed?.();

@@ -3,25 +3,32 @@
 export type Point = { x: number; y: number };
 /** Left, top, right, bottom. */
 export type Box = [number, number, number, number];
-export type State = "drawn" | "erased" | "undone";
+export type StrokeState = "drawn" | "erased" | "undone";
 export type Guess = { label: string; probability: number };
 export type Reason = { text: string; effect: number; strokes: string[] };
 
-/** A line as it was drawn. */
-export type Line = { x: number[]; y: number[]; t: number[] | null; p: number[] | null; pointer: string };
-export type StoredStroke = Line & { id: string; object: string | null; dx: number; dy: number; state: State };
+/** A stroke's points as they were drawn. */
+export type RawStroke = { x: number[]; y: number[]; t: number[] | null; p: number[] | null; pointer: string };
+export type StoredStroke = RawStroke & {
+  id: string;
+  object: string | null;
+  dx: number;
+  dy: number;
+  state: StrokeState;
+};
 /** `box` includes the offset, and is replaced when the stroke moves. */
 export type Stroke = StoredStroke & { box: Box };
 
 export type Change =
-  | ({ op: "stroke"; id: string; object: string | null; screen: number[] } & Line)
-  | { op: "state"; strokes: string[]; state: State }
+  | ({ op: "stroke"; id: string; object: string | null; screen: number[] } & RawStroke)
+  | { op: "state"; strokes: string[]; state: StrokeState }
   | { op: "move"; strokes: string[]; dx: number; dy: number }
   | { op: "group"; strokes: string[]; object: string | null }
   | { op: "label"; object: string; label: string | null; how: string }
   | { op: "submit" };
 export type Edit = { type: "edit"; client: string; seq: number; changes: Change[] };
 
+/** What a scene allows. It comes in the `scene` message. */
 export type Rules = {
   vocabulary: string[];
   live_labels: boolean;
@@ -41,17 +48,50 @@ export type Snapshot = {
   strokes: StoredStroke[];
   labels: Record<string, string>;
 };
-export type Ranked = { object: string | null; strokes: string[]; ranking: Guess[]; network: Guess | null };
+export type Prediction = { object: string | null; strokes: string[]; ranking: Guess[]; network: Guess | null };
 export type Limits = Record<
   "pointsPerStroke" | "pointsPerScene" | "strokesPerScene" | "coordinate" | "editsInFlight" | "uploadBytes",
   number
 >;
 
+/**
+ * Carries the protocol's messages for one scene. It answers later, never from within `open` or `send`, and each
+ * connection begins with a `scene` message.
+ */
+export type Transport = {
+  open(listener: TransportListener): void;
+  /** The message is dropped while the connection is down. */
+  send(message: object): void;
+  close(): void;
+};
+export type TransportListener = {
+  message(message: any): void;
+  /** The connection broke, and the transport is reconnecting. */
+  lost(): void;
+  /** The server closed the scene to this browser, and the transport has stopped. */
+  forbidden(reason: string): void;
+};
+
+export type EditorOptions = {
+  /** The `scene` message to start from, which holds the rules. */
+  snapshot: Snapshot;
+  limits: Limits;
+  transport: Transport;
+  /** Where unanswered edits outlive the page. By default they are only in memory. */
+  storage?: Storage | null;
+};
+
 /** An object as the page shows it. One without a `key` is a proposed group of loose strokes. */
-export type Thing = { key: string | null; strokes: Stroke[]; box: Box; label: string | null; ranked: Ranked | null };
+export type SceneObject = {
+  key: string | null;
+  strokes: Stroke[];
+  box: Box;
+  label: string | null;
+  prediction: Prediction | null;
+};
 
 export type Tool = "pen" | "eraser" | "select" | "lasso" | "suggest";
-/** A pointer's place in scene units, with its event's time stamp and pressure. */
+/** A pointer's position in scene units, with its event's time stamp and pressure. */
 export type Sample = Point & { time: number; pressure: number };
 /** What a tool does between a press and its release. `cancel` leaves the scene as it was. */
 export type Gesture = { move(sample: Sample): void; end(): void; cancel(): void };
