@@ -112,7 +112,7 @@ OBJECTS = Table(
         Column("top", "number", "The least y. The y axis points down"),
         Column("right", "number", "The greatest x"),
         Column("bottom", "number", "The greatest y"),
-        Column("model_label", "text", "The model's best guess when the label was chosen"),
+        Column("model_label", "text", "The model's best guess: the one shown, or else for the finished object"),
         Column("model_probability", "number", "The probability that the model gave its best guess"),
     ),
 )

@@ -1,5 +1,6 @@
 """Drives the editor as a person would. Positions are CSS pixels from the stage's top left corner."""
 
+import json
 from types import SimpleNamespace
 
 import numpy as np
@@ -109,6 +110,10 @@ def stored(stack, scene_id):
     columns = ("object_key", "state", "pointer", "dx", "dy", "points")
     rows = stack.sql(f"SELECT {', '.join(columns)} FROM scenes_stroke WHERE scene_id = %s ORDER BY number", scene_id)
     return [SimpleNamespace(**dict(zip(columns, (*row[:-1], unpack(row[-1])), strict=True))) for row in rows]
+
+
+def set_rules(stack, scene_id, **rules):
+    stack.sql("UPDATE scenes_scene SET rules = rules || %s WHERE id = %s", json.dumps(rules), scene_id)
 
 
 def stored_labels(stack, scene_id):

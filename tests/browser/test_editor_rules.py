@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.browser import drawing
 from tests.browser.drawing import drag, draw, names, saved, stored, stored_labels
-from tests.browser.test_study import plain_study
+from tests.browser.studies import plain_study
 
 
 @pytest.fixture
@@ -26,8 +26,7 @@ def scene(page, guest, network, stack):
     guest.goto(plain_study(page)[1])
     guest.get_by_role("button", name="I agree").click()
     scene = drawing.ready(guest)
-    rules = """live_labels = false, grouping = false, vocabulary = '["star", "cloud", "apple"]'"""
-    stack.sql(f"UPDATE scenes_scene SET {rules}, min_objects = 2, max_objects = 2 WHERE id = %s", scene)
+    drawing.set_rules(stack, scene, vocabulary=["star", "cloud", "apple"], min_objects=2, max_objects=2)
     guest.reload()
     return scene
 
@@ -35,7 +34,7 @@ def scene(page, guest, network, stack):
 @pytest.fixture
 def prompted(guest, stack, scene):
     """The same scene, asking for a star."""
-    stack.sql("UPDATE scenes_scene SET prompt = 'star', min_objects = 1, max_objects = 1 WHERE id = %s", scene)
+    drawing.set_rules(stack, scene, prompt="star", min_objects=1, max_objects=1)
     guest.reload()
     return scene
 
@@ -76,7 +75,7 @@ def test_submit_says_what_is_missing_and_waits_behind_unsent_edits(guest, networ
 
 def test_a_refused_submission_leaves_the_scene_open(guest, stack, scene):
     drawing.draw_labelled(guest, "star", "cloud")
-    stack.sql("UPDATE scenes_scene SET min_objects = 3, max_objects = 3 WHERE id = %s", scene)
+    drawing.set_rules(stack, scene, min_objects=3, max_objects=3)
     guest.locator("[data-part=submit]").click()
     expect(guest.get_by_role("alert")).to_contain_text("at least 3")
     expect(guest.locator("[data-part=missing]")).to_have_text("To finish, draw 1 more object.")
@@ -120,7 +119,7 @@ def test_a_prompted_drawing_shows_guesses_only_with_live_labels_and_they_cannot_
     expect(guest.locator(".guess")).to_have_count(0)
     expect(guest.locator("[data-part=announcement]")).to_be_empty()
 
-    stack.sql("UPDATE scenes_scene SET live_labels = true WHERE id = %s", prompted)
+    drawing.set_rules(stack, prompted, live_labels=True)
     guest.reload()
     guest.locator("[data-part=stage]").press("ArrowDown")
     guesses = guest.get_by_role("list", name="The model's guesses").get_by_role("listitem")

@@ -152,7 +152,7 @@ def test_everything_works_on_plain_http(new_page, lab):
 def test_a_refused_edit_is_taken_back_with_its_reason_and_later_ones_go_on(page, stack, scene):
     line(page, 100)
     saved(page)
-    stack.sql("""UPDATE scenes_scene SET vocabulary = '["cat"]' WHERE id = %s""", scene)
+    drawing.set_rules(stack, scene, vocabulary=["cat"])
     drawing.label(page, "dog")
     expect(page.get_by_role("alert")).to_contain_text("“dog” is not one of this scene's labels")
     expect(page.locator("[data-part=tags] .ink")).to_have_count(0)

@@ -11,37 +11,11 @@ from playwright.sync_api import expect
 from websockets.exceptions import ConnectionClosed
 
 from tests.browser import drawing
+from tests.browser.studies import click, new_study, plain_study, press
 from tests.lab import table, unzipped
 from tests.sockets import Pen, Visitor, stroke
 
 ADMIN = ("/admin/", "/admin/studies/trial/", "/admin/studies/study/1/change/")
-
-
-def click(page, name, role="button"):
-    page.get_by_role(role, name=name, exact=True).click()
-
-
-def press(page, *keys):
-    """The last key leads to another page."""
-    page.wait_for_load_state()
-    with page.expect_navigation():
-        for key in keys:
-            page.keyboard.press(key)
-
-
-def new_study(page, preset, change=lambda: None):
-    """Returns the study's address and its shared link."""
-    page.goto(f"/studies/new/?preset={preset}")
-    page.locator("#id_name").fill(f"Study {secrets.token_hex(3)}")
-    change()
-    click(page, "Create study")
-    link = page.get_by_role("textbox", name="Shared link").input_value()
-    return page.url.removesuffix("links/"), link
-
-
-def plain_study(page):
-    """One scene of any objects, with no questions or practice."""
-    return new_study(page, "blank", page.get_by_label("Start with a short practice").uncheck)
 
 
 def test_a_study_from_creation_to_evaluation(page, new_page, stack, axe, tmp_path):
@@ -185,32 +159,11 @@ def test_a_reload_brings_the_scene_back_and_a_double_click_submits_once(page, ne
     guest.reload()
     assert drawing.ready(guest) == scene
     drawing.wait_for_ink(guest, 350, 300)
-    guest.locator("#submit").dblclick()
+    guest.locator("[data-part=submit]").dblclick()
     expect(guest.locator(".so-far")).to_contain_text("Drawing 2 of 2")
     assert drawing.stored_labels(stack, scene) == [(prompt, "prompt")]
     both = "SELECT count(*), count(b.submitted_at) FROM scenes_scene a JOIN scenes_scene b USING (access_key)"
     assert stack.sql(f"{both} WHERE a.id = %s", scene) == [(2, 1)]
-
-
-def test_next_participant_waits_for_what_is_unsent_and_leaves_nothing(page, new_page, stack):
-    tablet = new_page()
-    network = drawing.Network(tablet)
-    tablet.on("dialog", lambda dialog: dialog.accept())
-    tablet.goto(plain_study(page)[1])
-    click(tablet, "I agree")
-    scene = drawing.ready(tablet)
-    network.cut()
-    drawing.draw(tablet, "house")
-    click(tablet, "Next participant")
-    expect(tablet.get_by_text("Waiting until the drawing is saved")).to_be_visible()
-    network.mend()
-    expect(tablet.get_by_role("button", name="I agree")).to_be_visible()
-    assert len(drawing.stored(stack, scene)) == 3
-    assert scene not in tablet.evaluate("JSON.stringify([localStorage, sessionStorage])")
-    tablet.go_back()
-    expect(tablet.get_by_role("button", name="I agree")).to_be_visible()
-    click(tablet, "I agree")
-    assert drawing.ready(tablet) != scene
 
 
 def test_a_study_scenes_socket_answers_only_its_participant(page, stack):

@@ -23,7 +23,7 @@ import relations.graph
 import sketchweb
 from tests.browser import drawing
 from tests.sockets import Pen, Visitor
-from tests.stack import Stack
+from tests.stack import Stack, wait_for
 
 RELEASE = Path(__file__).with_name("9659d5e")
 FACTS = json.loads((RELEASE / "facts.json").read_text())
@@ -34,7 +34,15 @@ AGE = timedelta(seconds=int(time.time()) - FACTS["made_at"])
 
 # What differs from the release on purpose, by study, as "objects.csv/model_label" or "scenes.jsonl/labels_shown".
 # An added column, field or file needs no entry.
-CHANGED = {"scenes": set(), "objects": set(), "imported": set()}
+RANKING = ("model_label", "model_probability", "ranking", "label_rank", "ranking_shown", "model", "graph")
+CHANGED = {
+    "scenes": set(),
+    "objects": {  # rankings were of the first stroke, and no guess had been shown
+        *(f"{table}/{column}" for table in ("objects.csv", "labels.csv") for column in RANKING),
+        *("scenes.csv/labels_shown", "scenes.jsonl/labels_shown"),
+    },
+    "imported": {"manifest.json/protocols"},  # nobody had seen it
+}
 
 
 def renewed(text):
@@ -132,7 +140,8 @@ def pen_on(stack, page, scene):
 
 
 def button(page, *names):
-    return page.get_by_role("button", name=re.compile(f"^({'|'.join(names)})$"))
+    name = re.compile(f"^({'|'.join(names)})$")
+    return page.get_by_role("button", name=name).or_(page.get_by_role("link", name=name))
 
 
 def press_while_there(page, *names):
@@ -178,6 +187,12 @@ def test_a_new_export_holds_all_that_the_old_one_did(untouched, slug):
         pairs["recruitment.csv"] = (RELEASE / name).read_bytes(), untouched / name
     old = {name: parsed(name, renewed(data.decode())) for name, (data, _) in pairs.items()}
     new = {name: parsed(name, path.read_bytes().decode()) for name, (_, path) in pairs.items()}
+    if slug in STUDIES:  # this person had submitted all that was required, which now completes the study
+        done = STUDIES[slug]["people"]["never posted on"]["pseudonym"]
+        for row in (*new["participants.csv"], *new["recruitment.csv"]):
+            if row["participant"] == done:
+                assert row["status"] == "completed"
+                row |= {"status": "active", "completed_at": ""}
     assert {place: example for place, example in lost(old, new).items() if place not in CHANGED[slug]} == {}
 
 
@@ -190,8 +205,30 @@ def test_an_old_export_reads_as_the_same_scenes(untouched, slug, tmp_path):
         assert scenes_in(tmp_path / name) == scenes_in(untouched / slug / name)
 
 
-def test_the_old_token_gets_the_same_answers(untouched):
-    assert lost(json.loads(renewed(json.dumps(FACTS["api"]))), json.loads((untouched / "api.json").read_text())) == {}
+def test_prompted_drawings_are_ranked_again_whole_and_their_labels_were_not_shown(stack, tmp_path):
+    def exported(name):
+        return parsed(name, (tmp_path / name).read_text())
+
+    def ranked():
+        run(stack, "export", "objects", "--status", "all", "--output", tmp_path)
+        return all(row["model_label"] for row in exported("objects.csv"))
+
+    wait_for(ranked)
+    with zipfile.ZipFile(RELEASE / "objects.zip") as archive:
+        old = {row["scene_id"]: row for row in parsed("objects.csv", archive.read("objects.csv").decode())}
+    rows = [row for row in exported("objects.csv") if row["scene_id"] in old]
+    assert any(row["model_label"] != row["participant_label"] for row in old.values())
+    assert [row["model_label"] for row in rows] == [row["participant_label"] for row in old.values()]
+    assert {(row["model"], row["ranking_shown"]) for row in rows} == {(DIGESTS[FACTS["blanked"]["model"]], "0")}
+    assert {row["labels_shown"] for row in exported("scenes.csv") if row["scene_id"] in old} == {"0"}
+
+
+def test_the_old_token_gets_the_same_answers_but_the_imported_study_is_closed(untouched):
+    old, new = json.loads(renewed(json.dumps(FACTS["api"]))), json.loads((untouched / "api.json").read_text())
+    assert {place for place in lost(old, new) if not re.fullmatch("studies/objects/.*/labels_shown", place)} == {
+        "studies/is_open"
+    }
+    assert [study["slug"] for study in new["studies"] if not study["is_open"]] == ["imported"]
 
 
 def test_free_scenes_come_back_the_same_and_are_labelled(stack, browser_of, tmp_path):
@@ -250,7 +287,9 @@ def test_a_colleague_keeps_their_session_password_and_team(browser_of, new_page)
 def test_those_who_have_left_see_how_they_left(browser_of, slug):
     code = STUDIES[slug]["completion_code"]
     for role, words in {"completed": code, "prolific": code, "withdrew": "You have withdrawn"}.items():
-        expect(come_back(browser_of, slug, role).get_by_text(words)).to_be_visible()
+        page = come_back(browser_of, slug, role)
+        press_while_there(page, "Carry on")
+        expect(page.get_by_text(words)).to_be_visible()
 
 
 @pytest.mark.parametrize("slug", STUDIES)
@@ -286,7 +325,7 @@ def test_someone_between_scenes_finishes(stack, browser_of, slug, role, scenes):
 
 def test_links_work_as_they_did(stack, browser_of, new_page):
     study, stranger = STUDIES["objects"], new_page()
-    assert stranger.goto(study["links"]["used link"]).status == 404
+    assert [stranger.goto(study["links"][role]).status for role in ("used link", "invited and discarded")] == [404, 404]
     stranger.goto(f"{study['join_link']}?PROLIFIC_PID=pid-1")
     expect(stranger.get_by_text("You have already joined")).to_be_visible()
     stranger.goto(study["join_link"])
@@ -296,10 +335,10 @@ def test_links_work_as_they_did(stack, browser_of, new_page):
         assert len(finish(stack, page, "objects", role)) == 2
 
 
-def test_a_preview_goes_on(browser_of):
+def test_a_new_preview_replaces_the_old(browser_of):
     page = browser_of(FACTS["owner"])
-    for study in STUDIES.values():
-        page.goto(study["preview_link"])
-        press_while_there(page, "Carry on", "Continue", "Go to the next part")
+    for slug in STUDIES:
+        page.goto(f"/studies/{slug}/preview/")
+        press_while_there(page, "I agree", "Continue")
         expect(button(page, "End preview")).to_be_visible()
         expect(page.get_by_role("application", name="Drawing surface")).to_be_visible()

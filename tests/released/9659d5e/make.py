@@ -20,11 +20,11 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from benchmarks.stack import Stack
+from ink.writing import scene_to_line
 from playwright.sync_api import expect, sync_playwright
 
 import relations.graph
 from classifier.model import chosen_file
-from ink.writing import scene_to_line
 from tests import shapes
 from tests.browser import drawing
 from tests.sockets import Pen, Visitor
