@@ -14,7 +14,7 @@ Strokes = list[list[list[float]]]
 
 
 class Problem(Schema):
-    detail: str = Field(description="The place and the cause")
+    detail: str = Field(description="Where the fault is, and its cause")
 
 
 class Guess(Schema):
@@ -23,8 +23,8 @@ class Guess(Schema):
 
 
 class RankedObject(Schema):
-    object: int = Field(description="Its place in the scene, from 0")
-    strokes: list[int] = Field(description="Its strokes' places in the drawing order, from 0")
+    object: int = Field(description="Its position in the scene, from 0")
+    strokes: list[int] = Field(description="Its strokes' positions in the drawing order, from 0")
     label: str | None = Field(description="The label it came with. Such an object is context, and is not ranked")
     ranking: list[Guess] = Field(description="Best first")
     network: Guess | None = Field(description="The best label without context")
@@ -81,7 +81,7 @@ class OwnScene(Schema):
 class InkObject(Schema):
     label: str | None
     strokes: Strokes = Field(description="Each is a list of x, a list of y and, where known, a list of milliseconds")
-    numbers: list[int] = Field([], description="The strokes' places in the drawing order, if objects are interleaved")
+    numbers: list[int] = Field([], description="The strokes' positions in the drawing order, if objects are interleaved")
 
 
 class InkScene(Schema):
