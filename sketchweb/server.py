@@ -2,6 +2,8 @@
 
 import asyncio
 import gc
+import os
+import signal
 
 from daphne.server import Server  # first: it chooses the reactor
 
@@ -59,6 +61,10 @@ def serve(host: str, port: int) -> None:
     from frontend.socket.database import warm_up
     from sketchweb.asgi import application
 
+    # Daphne's own shutdown stops the event loop under the threads of unfinished requests, and then waits for them
+    # for ever. Nothing needs tidying: PostgreSQL rolls back, and pages send their unanswered edits again.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: os._exit(0))
     warm_up()
     get_resolver().url_patterns  # noqa: B018  (imports every page)
     http_protocol.WebRequest = BoundedRequest
@@ -72,5 +78,6 @@ def serve(host: str, port: int) -> None:
         websocket_max_frame_size=limits.MESSAGE_BYTES,
         websocket_handshake_timeout=30,
         proxy_forwarded_address_header="X-Forwarded-For" if settings.PUBLIC_URL else None,
+        signal_handlers=False,
         verbosity=0,
     ).run()

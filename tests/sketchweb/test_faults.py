@@ -1,9 +1,12 @@
 """Parts of a running Sketchweb are killed while people draw."""
 
 import json
+import signal
 import socket
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 
+import psycopg2
 import pytest
 from websockets.exceptions import ConnectionClosed
 from websockets.frames import Frame, Opcode
@@ -48,6 +51,20 @@ def test_a_killed_part_comes_back_and_nothing_is_lost(victim, part):
     wait_for(lambda: not killed.is_running() and victim.healthy())
     scribble(pens, 3)
     assert_stored_once_and_in_order(victim, pens)
+
+
+@pytest.mark.parametrize("stop_signal", [signal.SIGTERM, signal.SIGINT])
+def test_a_web_server_stops_when_told_to_in_the_middle_of_a_request(victim, stop_signal):
+    owner, server = Visitor(victim.url, victim.link), victim.process("web server")
+    pen = Pen(owner)
+    with ThreadPoolExecutor(1) as thread, closing(psycopg2.connect(victim.paths.database_url)) as database:
+        database.cursor().execute("LOCK TABLE api_token")
+        thread.submit(owner.opener.open, f"{victim.url}/api/tokens", timeout=60)
+        wait_for(lambda: victim.sql("SELECT 1 FROM pg_locks WHERE relation = 'api_token'::regclass AND NOT granted"))
+        scribble([pen], 10)
+        server.send_signal(stop_signal)
+        wait_for(lambda: not server.is_running(), 30)
+    assert_stored_once_and_in_order(victim, [pen])
 
 
 def test_a_link_cut_in_mid_message_loses_nothing(victim):
