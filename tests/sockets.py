@@ -3,11 +3,39 @@
 import http.cookiejar
 import json
 import secrets
+import select
+import ssl
+import threading
 import time
 import urllib.request
 
 from websockets.exceptions import WebSocketException
 from websockets.sync.client import connect
+
+
+class SharedTLS(ssl.SSLSocket):
+    """OpenSSL allows one thread at a time on a connection, and `websockets` reads in one while another writes.
+
+    Without the lock, a request that is written while TLS 1.3's session tickets are being read is sometimes lost.
+    """
+
+    lock = threading.Lock()
+
+    def recv(self, size):
+        while True:
+            with self.lock:
+                self.setblocking(False)
+                try:
+                    return super().recv(size)
+                except ssl.SSLWantReadError:
+                    pass
+                finally:
+                    self.setblocking(True)
+            select.select([self], [], [])
+
+    def sendall(self, data):
+        with self.lock:
+            super().sendall(data)
 
 
 class Visitor:
@@ -17,6 +45,8 @@ class Visitor:
         self.url, self.tls, self.jar = url, tls, http.cookiejar.CookieJar()
         handlers = urllib.request.HTTPCookieProcessor(self.jar), urllib.request.HTTPSHandler(context=tls)
         self.opener = urllib.request.build_opener(urllib.request.ProxyHandler({}), *handlers)
+        if tls:
+            tls.sslsocket_class = SharedTLS
         if link:
             self.opener.open(link).close()
 
@@ -59,8 +89,9 @@ class Pen:
 
     def hear(self, *types, timeout=30):
         """The next message of one of these types."""
+        deadline = time.monotonic() + timeout
         while True:
-            message = json.loads(self.socket.recv(timeout))
+            message = json.loads(self.socket.recv(max(0, deadline - time.monotonic())))
             self.heard.append(message)
             if message["type"] in ("ack", "refused"):
                 self.unanswered.pop(message["seq"], None)
@@ -83,10 +114,15 @@ class Pen:
         for number, points in enumerate(strokes):
             assert self.edit(stroke(f"{key}-{number}", points, None if loose else key))["type"] == "ack"
 
-    def labelled(self):
-        """The labels that cover every answered edit."""
+    def labelled(self, seconds=90):
+        """The labels that cover every answered edit. Like the page it pings, which fetches any that were lost."""
+        deadline = time.monotonic() + seconds
         while not self.labels or self.labels["revision"] < self.revision:
-            self.hear("labels")
+            assert time.monotonic() < deadline, self.heard[-3:]
+            try:
+                self.hear("labels", timeout=2)
+            except TimeoutError:
+                self.send(type="ping")
         return self.labels["objects"]
 
     def settle(self, seconds=90):

@@ -73,7 +73,7 @@ def site(tmp_path_factory):
         finally:
             for process in site.processes:
                 process.kill()
-                process.wait()
+                process.wait(60)
 
 
 def test_a_public_site_is_locked_down(site):
@@ -99,10 +99,10 @@ def test_losing_a_web_server_and_a_worker_under_load_loses_nothing(site):
             with suppress(ConnectionClosed):
                 pen.send(**pen.queue(stroke(f"s{number}", [(number, 0), (9, number)])))
         if number == 15:
-            pens[0].hear("labels")
+            pens[0].labelled()
             site.webs[0].terminate()
             site.workers[0].kill()
-    site.webs[0].wait()
+    site.webs[0].wait(60)
     for pen in pens:
         pen.settle()
         stored = site.tools.sql("SELECT key FROM scenes_stroke WHERE scene_id = %s ORDER BY number", pen.scene_id)
