@@ -4,6 +4,7 @@ import asyncio
 import gc
 import os
 import signal
+from typing import Any
 
 from daphne.server import Server  # first: it chooses the reactor
 
@@ -46,6 +47,13 @@ class PacedSocket(ws_protocol.WebSocketProtocol):
         super().onMessage(payload, isBinary)
         if not self.paused:
             self.pace()
+
+    def handle_reply(self, message: dict[str, Any]) -> None:
+        """Daphne's own leaves out the reason for closing."""
+        if message["type"] == "websocket.close" and message.get("reason") and self.state == self.STATE_OPEN:
+            self.sendClose(message["code"], message["reason"])
+        else:
+            super().handle_reply(message)
 
     def pace(self) -> None:
         behind = self.state == self.STATE_OPEN and self.application_queue.qsize() > MESSAGES_READ_AHEAD

@@ -81,7 +81,7 @@ class OwnScene(Schema):
 class InkObject(Schema):
     label: str | None
     strokes: Strokes = Field(description="Each is a list of x, a list of y and, where known, a list of milliseconds")
-    numbers: list[int] = Field([], description="The strokes' positions in the drawing order, if objects are interleaved")
+    numbers: list[int] = Field([], description="The strokes' positions in the drawing order, if objects interleave")
 
 
 class InkScene(Schema):

@@ -64,7 +64,8 @@ def test_a_second_socket_finds_the_scene_and_its_labels(owner, pen):
     assert [(s["x"], s["y"], s["t"], s["p"], s["pointer"]) for s in other.scene["strokes"]] == [
         ([1.25], [-3], [0], [0.75], "pen")
     ]
-    assert other.hear("labels")["revision"] == 1
+    other.labelled()
+    assert other.labels["revision"] == 1
     other.close()
 
 
@@ -136,7 +137,7 @@ def test_others_hear_nothing_and_change_nothing(stack, owner, pen, who, message)
     with pytest.raises(ConnectionClosed) as closed:
         socket.send(json.dumps(message))
         socket.recv(30)
-    assert closed.value.rcvd.code == 4403
+    assert (closed.value.rcvd.code, closed.value.rcvd.reason) == (4403, "deleted" * (who == "nobody's scene"))
     assert stack.sql("SELECT revision FROM scenes_scene WHERE id = %s", pen.scene_id) == [(0,)]
 
 
