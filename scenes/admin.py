@@ -37,6 +37,7 @@ class SceneAdmin(MadeElsewhere):
         "rules",
         "labels_shown",
         "revision",
+        "reworked",
         "clients",
         "stroke_count",
         "point_count",

@@ -69,6 +69,7 @@ class Scene(models.Model):
 
     # Kept by `scenes.editing.commit`. The counts include erased and undone strokes.
     revision = models.PositiveIntegerField(default=0)
+    reworked = models.PositiveIntegerField(default=0, help_text="The last revision that did more than add a stroke.")
     clients = models.JSONField(default=dict, blank=True, help_text="Each client's last edit and its refusals.")
     stroke_count = models.PositiveIntegerField(default=0)
     point_count = models.PositiveIntegerField(default=0)

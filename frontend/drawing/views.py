@@ -18,7 +18,8 @@ from django.views.decorators.http import require_POST, require_safe
 from frontend.drawing.editor import editor_context
 from ink.render import thumbnail_svg
 from scenes import store
-from scenes.models import Label, Prediction, Scene, Stroke
+from scenes.live import predictions
+from scenes.models import Label, Scene, Stroke
 
 SCENES_A_PAGE = 24
 
@@ -65,8 +66,8 @@ def _cards(scenes: list[Scene]) -> list[tuple[Scene, str]]:
     ink = Stroke.objects.filter(scene=OuterRef("scene"), object_key=OuterRef("object_key"), state=Stroke.State.DRAWN)
     for label in Label.objects.filter(Exists(ink), scene__in=scenes, current=True).defer("ranking").order_by("pk"):
         names[label.scene_id].append(label.name)
-    for prediction in Prediction.objects.filter(scene__in=scenes):
-        names[prediction.scene_id] += [best["label"] for group in prediction.groups for best in group["ranking"][:1]]
+    for scene_id, prediction in predictions.load(names).items():
+        names[scene_id] += [best["label"] for group in prediction.groups for best in group["ranking"][:1]]
     return [(scene, ", ".join(dict.fromkeys(names[scene.pk]))) for scene in scenes]
 
 

@@ -34,17 +34,22 @@ class Suggest(Struct, tag="suggest"):
             raise ValueError("box must be left, top, right, bottom")
 
 
+class Guess(Struct, tag="guess"):
+    id: Key | int
+    stroke: Key
+
+
 class Explain(Struct, tag="explain"):
     id: Key | int
     stroke: Key
     label: Name
 
 
-_messages = msgspec.json.Decoder(_Edit | Ping | Sync | Suggest | Explain)
+_messages = msgspec.json.Decoder(_Edit | Ping | Sync | Suggest | Guess | Explain)
 _changes = msgspec.json.Decoder(Changes)
 
 
-def parse(text: str | bytes, scene_id: UUID) -> Edit | Ping | Sync | Suggest | Explain:
+def parse(text: str | bytes, scene_id: UUID) -> Edit | Ping | Sync | Suggest | Guess | Explain:
     try:
         message = _messages.decode(text)
     except (ValueError, RecursionError) as error:

@@ -30,15 +30,35 @@ def group_strokes(strokes: Sequence[Stroke], model: Model, previous: Sequence[Se
     `previous` is the last result, as indices into `strokes`. Strokes that it lacks are assigned to objects, and only
     the `REVISABLE` strokes before them are reconsidered.
     """
-    grouping = _Grouping(strokes, model, previous)
+    owners = np.full(len(strokes), NEW)
+    owners[list(chain.from_iterable(previous))] = np.repeat(range(len(previous)), list(map(len, previous)))
+    groups: dict[int, list[int]] = {}
+    for index, owner in enumerate(assign_strokes(strokes, owners, model).tolist()):
+        groups.setdefault(owner, []).append(index)
+    return list(groups.values())
+
+
+def assign_strokes(
+    strokes: Sequence[Stroke],
+    owners: NDArray[np.intp],
+    model: Model,
+    *,
+    first_points: NDArray[np.complex128] | None = None,
+    hurry: bool = False,
+) -> NDArray[np.intp]:
+    """`group_strokes` on arrays: each stroke's group as a number, or `NEW`, and the same with none left `NEW`.
+
+    A caller that keeps `first_points`, each stroke's as x + iy, spares a pass over all the strokes. With `hurry`, the
+    classifier is not asked.
+    """
+    grouping = _Grouping(strokes, model, owners, hurry=hurry)
+    if first_points is not None:
+        grouping.first_points = first_points
     while len(new := np.flatnonzero(grouping.owners == NEW)):
         first = int(new[0])
         room = WINDOW - min(first, LOOKBACK)
         grouping.assign(first, first + int((new[:room] == first + np.arange(len(new[:room]))).sum()))
-    groups: dict[int, list[int]] = {}
-    for index, owner in enumerate(grouping.owners.tolist()):
-        groups.setdefault(owner, []).append(index)
-    return list(groups.values())
+    return grouping.owners
 
 
 def group_scene(scene: Scene, model: Model) -> Scene:
@@ -53,12 +73,10 @@ def group_scene(scene: Scene, model: Model) -> Scene:
 
 
 class _Grouping:
-    def __init__(self, strokes: Sequence[Stroke], model: Model, previous: Sequence[Sequence[int]]) -> None:
-        self.strokes, self.model = strokes, model
-        self.owners = np.full(len(strokes), NEW)
-        self.owners[list(chain.from_iterable(previous))] = np.repeat(range(len(previous)), list(map(len, previous)))
-        self.shown = self.owners.copy()
-        self.unused = count(len(previous))
+    def __init__(self, strokes: Sequence[Stroke], model: Model, owners: NDArray[np.intp], *, hurry: bool) -> None:
+        self.strokes, self.model, self.hurry = strokes, model, hurry
+        self.owners, self.shown = owners.copy(), owners
+        self.unused = count(owners.max(initial=NEW) + 1)
 
     def assign(self, first: int, end: int) -> None:
         """Find owners for the strokes from `first` up to `end`."""
@@ -78,7 +96,8 @@ class _Grouping:
         evidence += segmentation.DECISIVE * (alone | np.roll(alone, 1))
         same = same + hysteresis - segmentation.DECISIVE * (alone[:, None] | alone)
         scores = np.where(segmentation.allowed_runs(owners), runs + evidence[:, None], segmentation.IMPOSSIBLE)
-        if asked := uncertain_runs(segmentation.run_probabilities(scores), CLASSIFIER_CALLS + end - first):
+        most = CLASSIFIER_CALLS + end - first
+        if not self.hurry and (asked := uncertain_runs(segmentation.run_probabilities(scores), most)):
             drawings = [strokes[i : j + 1] for i, j in asked]
             scores[tuple(np.transpose(asked))] += objectness(self.model, grouping_model().objectness_weights, drawings)
         found = segmentation.best_runs(scores)
@@ -101,9 +120,9 @@ class _Grouping:
         """Strokes before `start` that matter: from revisable strokes' objects and objects under the new ones."""
         if not start:
             return []
-        earlier, first_points = self.owners[:start], self._first_points[first:end]
+        earlier, first_points = self.owners[:start], self.first_points[first:end]
         wanted = set(self.owners[reopened:first].tolist()) & set(earlier.tolist())
-        distances = np.abs(self._first_points[:start, None] - first_points).min(1)
+        distances = np.abs(self.first_points[:start, None] - first_points).min(1)
         for _ in range(3):
             members = np.flatnonzero(earlier == earlier[distances.argmin()])
             distances[members] = np.inf
@@ -119,6 +138,6 @@ class _Grouping:
         return sorted(i for owner in wanted for i in np.flatnonzero(earlier == owner)[:each].tolist())
 
     @cached_property
-    def _first_points(self) -> NDArray[np.complex128]:
+    def first_points(self) -> NDArray[np.complex128]:
         """Where each stroke begins. This is all that is read of strokes outside the window."""
         return np.array([complex(stroke.item(0), stroke.item(1)) for stroke in self.strokes])

@@ -6,7 +6,8 @@ from django.utils import timezone
 from ink import limits, names
 from scenes import assets, points
 from scenes.editing.changes import Change, Draw, Group, Move, SetLabel, SetState, Submit
-from scenes.models import Label, Prediction, Scene, Stroke
+from scenes.live import predictions
+from scenes.models import Label, Scene, Stroke
 
 
 class Refusal(Exception):
@@ -107,7 +108,7 @@ def _copy_ranking(scene: Scene, label: Label, strokes: set[str]) -> None:
 
     Nobody chooses a prompt's label, so its ranking must be that of the whole drawing.
     """
-    prediction = Prediction.objects.filter(scene=scene).first()
+    prediction = predictions.load([scene.pk]).get(scene.pk)
     if prediction is None or not prediction.groups:
         return
     group = max(prediction.groups, key=lambda group: len(strokes.intersection(group["strokes"])))

@@ -27,15 +27,15 @@ REFUSALS_KEPT = 100
 
 # The columns are in the order of the model's fields, as `from_db` requires.
 _LOCK = """
-SELECT id, screen::json, rules, submitted_at, revision, clients::json, stroke_count, point_count FROM scenes_scene
-WHERE id = ANY(%s::uuid[]) ORDER BY id FOR NO KEY UPDATE
+SELECT id, screen::json, rules, submitted_at, revision, reworked, clients::json, stroke_count, point_count
+FROM scenes_scene WHERE id = ANY(%s::uuid[]) ORDER BY id FOR NO KEY UPDATE
 """
 _INSERT = "INSERT INTO scenes_stroke (scene_id, key, number, object_key, points, pointer, dx, dy, state) VALUES "
-_SAVED = ("id", "revision", "clients", "stroke_count", "point_count", "screen", "submitted_at")
+_SAVED = ("id", "revision", "reworked", "clients", "stroke_count", "point_count", "screen", "submitted_at")
 _SAVE = """
 UPDATE scenes_scene AS scene
 SET revision = new.revision, clients = new.clients, stroke_count = new.stroke_count, point_count = new.point_count,
-    screen = new.screen, submitted_at = new.submitted_at,
+    reworked = new.reworked, screen = new.screen, submitted_at = new.submitted_at,
     updated_at = now(), waiting_since = coalesce(scene.waiting_since, now())
 FROM json_populate_recordset(NULL::scenes_scene, %s) AS new WHERE scene.id = new.id
 """
@@ -108,6 +108,8 @@ def _apply(scenes: dict[UUID, Scene], edit: Edit, unsaved: list[Stroke] | None) 
         try:
             scene = scenes[scene.pk] = _changed(scene, edit, unsaved)
             scene.revision += 1
+            if not all(isinstance(change, Draw) for change in edit.changes):
+                scene.reworked = scene.revision
         except Refusal as refusal:
             # Kept, so that a repeat of an edit whose refusal was lost on the way is not acknowledged.
             refusals = [*record.get("refused", {}).items(), (str(edit.seq), str(refusal))]

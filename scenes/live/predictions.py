@@ -1,7 +1,7 @@
 """Stored predictions as a browser may see them."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 from uuid import UUID
 
 import msgspec
@@ -9,6 +9,20 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from scenes.models import Prediction, Scene
+
+
+class StoredPrediction(NamedTuple):
+    revision: int
+    model_id: str
+    graph_id: str
+    groups: list[dict[str, Any]]
+    """The `objects` of the protocol's `labels` message, with their rankings whether or not those are shown."""
+
+
+def load(scene_ids: Iterable[UUID]) -> dict[UUID, StoredPrediction]:
+    """The newest prediction of each scene that has one."""
+    rows = Prediction.objects.filter(scene__in=scene_ids).values_list("scene", *StoredPrediction._fields)
+    return {scene_id: StoredPrediction(*fields) for scene_id, *fields in rows}
 
 
 def labels_message(prediction: Mapping[str, Any], *, shown: bool) -> str:

@@ -1,5 +1,6 @@
-"""Answers to "what belongs here?" and "why this label?", as the protocol's messages."""
+"""Answers to "what belongs here?", "what might this be?" and "why this label?", as the protocol's messages."""
 
+from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
@@ -7,7 +8,7 @@ from ink.errors import InputError
 from ink.names import normalise
 from ink.scene import Box
 from scenes.live import snapshot
-from scenes.live.worker import described
+from scenes.live.worker import described, ranked
 
 
 def answer(scene_id: UUID, question: dict[str, Any]) -> dict[str, Any]:
@@ -29,6 +30,9 @@ def _answer(scene_id: UUID, question: dict[str, Any]) -> dict[str, Any]:
     index = next((number for number, group in enumerate(groups) if question["stroke"] in group.strokes), None)
     if index is None:
         raise InputError(f"The scene has no drawn stroke called {question['stroke']}.")
+    if question["type"] == "guess":
+        alone = [*objects[:index], replace(objects[index], label=None), *objects[index + 1 :]]
+        return {"type": "guesses"} | ranked(recogniser.rank([alone])[0][index])
     reasons = [
         {
             "text": reason.text,
