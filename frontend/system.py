@@ -13,6 +13,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
+from frontend.socket import saving
 from scenes.live import broker
 
 LINK_LIFE = timedelta(days=1)
@@ -44,7 +45,8 @@ def sign_in_owner(request: HttpRequest) -> HttpResponse:
 @require_safe
 @never_cache
 def healthz(request: HttpRequest) -> JsonResponse:
-    parts = {"database": _database_answers(), "broker": broker.answers(), "worker": broker.worker_alive()}
+    parts = {"database": _database_answers(), "saving": saving.healthy(), "broker": broker.answers()}
+    parts["worker"] = parts["broker"] and broker.worker_alive()
     return JsonResponse(parts, status=200 if all(parts.values()) else 503)
 
 

@@ -12,6 +12,7 @@ from django.db import transaction
 from django.utils import timezone
 
 import ink.scene
+from ink import limits
 from scenes import assets, points
 from scenes.models import Label, Scene, Stroke
 
@@ -60,14 +61,45 @@ def load(scenes: Iterable[Scene]) -> dict[UUID, StoredScene]:
         found[stroke.scene_id].strokes.append(stroke)
     for label in Label.objects.filter(scene__in=list(found), current=True):
         found[label.scene_id].labels[label.object_key] = label
+    for stored in found.values():
+        _bring_within_limits(stored)
     return found
 
 
-@transaction.atomic
+def _bring_within_limits(stored: StoredScene) -> None:
+    """Version 0.1.0 acknowledged edits that no file may hold. Such ink is drawn back in, and such objects are loose."""
+    objects: set[str] = set()
+    for stroke in stored.strokes:
+        if (stroke.dx or stroke.dy) and (past := points.overshoot(stroke.points, stroke.dx, stroke.dy)).any():
+            stroke.dx, stroke.dy = ((stroke.dx, stroke.dy) - past - np.sign(past)).tolist()  # 1 more, for rounding
+        if stroke.state == Stroke.State.DRAWN and stroke.object_key and stroke.object_key not in objects:
+            if len(objects) < limits.OBJECTS_PER_SCENE:
+                objects.add(stroke.object_key)
+            else:
+                stroke.object_key = ""
+
+
+_WHOLE = """
+SELECT *,
+    (SELECT json_object_agg(object_key, name) FROM scenes_label WHERE scene_id = scene.id AND current) AS named,
+    (SELECT json_agg(json_build_array(id, key, object_key, pointer, dx, dy, state) ORDER BY number)
+     FROM scenes_stroke WHERE scene_id = scene.id) AS placed
+FROM scenes_scene AS scene WHERE id = %s
+"""
+
+
 def scene_message(scene: Scene) -> dict[str, Any]:
-    """The protocol's `scene` message. The lock keeps edits out, so the strokes are exactly those of the revision."""
-    scene = Scene.objects.select_for_update(no_key=True).get(pk=scene.pk)
-    stored = load([scene])[scene.pk]
+    """The protocol's `scene` message, for msgspec to encode.
+
+    One statement sees one revision, and points never change, so no lock is needed. The strokes are already JSON:
+    encoding a large scene in one call would stop every other thread for as long as it took.
+    """
+    whole: Any = next(iter(Scene.objects.raw(_WHOLE, [scene.pk])), None)
+    rows = {key: row for key, *row in (whole and whole.placed) or ()}
+    strokes = {key: _described(data, *rows[key]) for key, data in points.read(list(rows))}
+    if whole is None or len(strokes) < len(rows):
+        raise Scene.DoesNotExist
+    scene = whole
     return {
         "type": "scene",
         "id": str(scene.pk),
@@ -79,22 +111,25 @@ def scene_message(scene: Scene) -> dict[str, Any]:
         "submitted": scene.submitted_at is not None,
         "rules": msgspec.structs.asdict(scene.rules) | {"vocabulary": assets.vocabulary(scene)},
         "clients": {client: record["seq"] for client, record in scene.clients.items()},
-        "strokes": [_described(stroke) for stroke in stored.strokes],
-        "labels": {key: label.name for key, label in stored.labels.items()},
+        "strokes": [strokes[key] for key in rows],
+        "labels": whole.named or {},
     }
 
 
-def _described(stroke: Stroke) -> dict[str, Any]:
-    columns = zip("xytp", points.unpack(stroke.points).T, strict=True)
-    return {
-        "id": stroke.key,
-        "object": stroke.object_key or None,
+def _described(
+    data: memoryview, key: str, object_key: str, pointer: str, dx: float, dy: float, state: str
+) -> msgspec.Raw:
+    columns = zip("xytp", points.unpack(data).T, strict=True)
+    stroke = {
+        "id": key,
+        "object": object_key or None,
         **{name: None if np.isnan(values[0]) else values.tolist() for name, values in columns},
-        "pointer": stroke.pointer,
-        "dx": stroke.dx,
-        "dy": stroke.dy,
-        "state": stroke.state,
+        "pointer": pointer,
+        "dx": dx,
+        "dy": dy,
+        "state": state,
     }
+    return msgspec.Raw(msgspec.json.encode(stroke))
 
 
 @transaction.atomic

@@ -4,26 +4,34 @@ import asyncio
 import gc
 import os
 import signal
+import sys
+import time
 from typing import Any
 
-from daphne.server import Server  # first: it chooses the reactor
+from daphne.server import Server, twisted_loop  # first: it chooses the reactor
 
 # isort: split
 from daphne import http_protocol, ws_protocol
 from daphne.endpoints import build_endpoint_description_strings
 from django.conf import settings
+from django.db.backends.signals import connection_created
 from django.urls import get_resolver
 
 from ink import limits
 
 LONGEST_BODY = limits.UPLOAD_BYTES + 2**20  # the file, and room for the form around it
 MESSAGES_READ_AHEAD = 8
+FRAME_BYTES = 2**17
 
 
 class BoundedRequest(http_protocol.WebRequest):
     """Daphne holds a whole request in memory before Django sees any of it, so the limit has to be here."""
 
     received = 0
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        """Twisted would parse a form on the event loop, for nobody: Django parses it again in the view's thread."""
+        super().__init__(*args, **kwargs | {"parsePOSTFormSubmission": False})
 
     def handleContentChunk(self, data: bytes) -> None:
         self.received += len(data)
@@ -39,9 +47,40 @@ class BoundedRequest(http_protocol.WebRequest):
 
 
 class PacedSocket(ws_protocol.WebSocketProtocol):
-    """Daphne reads and queues whatever arrives. This stops reading while the consumer is behind."""
+    """Daphne queues without end both ways. This stops reading while the consumer is behind, and has the consumer wait
+    while the client is."""
 
+    failByDrop = False  # so that a message that is too long gets its close code
+    closeHandshakeTimeout = 10  # the rest of that message has to arrive first
     paused = False
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.sending, self.writable = asyncio.Lock(), asyncio.Event()
+        self.writable.set()
+
+    def onOpen(self) -> None:
+        self.transport.unregisterProducer()  # the HTTP connection that this one began as
+        self.transport.registerProducer(self, True)
+
+    def pauseProducing(self) -> None:
+        self.writable.clear()
+
+    def resumeProducing(self) -> None:
+        self.last_ping = time.time()  # a client that reads is alive, however long a large scene takes it
+        self.writable.set()
+
+    stopProducing = resumeProducing
+
+    async def send_text(self, text: str) -> None:
+        """In frames, which `sendMessage` would hold to the limit on what clients send."""
+        data = text.encode()
+        async with self.sending:
+            for start in range(0, len(data), FRAME_BYTES):
+                if self.state == self.STATE_OPEN:
+                    end = start + FRAME_BYTES
+                    self.sendFrame(0 if start else self.MESSAGE_TYPE_TEXT, data[start:end], fin=end >= len(data))
+                    await self.writable.wait()
 
     def onMessage(self, payload: bytes, isBinary: bool) -> None:
         super().onMessage(payload, isBinary)
@@ -65,20 +104,31 @@ class PacedSocket(ws_protocol.WebSocketProtocol):
         self.paused = behind
 
 
+class PacedServer(Server):
+    async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
+        if message["type"] == "websocket.send":
+            await protocol.send_text(message["text"])
+        else:
+            await super().handle_reply(protocol, message)
+
+
 def serve(host: str, port: int) -> None:
-    from frontend.socket.database import warm_up
+    from frontend.socket import database, relay, saving
     from sketchweb.asgi import application
 
     # Daphne's own shutdown stops the event loop under the threads of unfinished requests, and then waits for them
     # for ever. Nothing needs tidying: PostgreSQL rolls back, and pages send their unanswered edits again.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: os._exit(0))
-    warm_up()
+    connection_created.connect(database.configure)
+    saving.writer()
+    relay.start(twisted_loop)
     get_resolver().url_patterns  # noqa: B018  (imports every page)
     http_protocol.WebRequest = BoundedRequest
     ws_protocol.WebSocketFactory.protocol = PacedSocket
     gc.freeze()  # full collections would otherwise walk every imported module, and stall all sockets
-    Server(
+    sys.setswitchinterval(0.001)  # beside a busy thread, a stroke waits this long at each of its many system calls
+    PacedServer(
         application,
         endpoints=build_endpoint_description_strings(host=host, port=port),
         request_buffer_size=2**16,

@@ -82,9 +82,6 @@ SERVESTATIC_MAX_AGE = 0  # names carry no hash, so browsers ask each time whethe
 DATABASES = {"default": dj_database_url.parse(DATABASE_URL)}
 DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-CHANNEL_LAYERS = {
-    "default": {"BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer", "CONFIG": {"hosts": [REDIS_URL]}}
-}
 
 # Cookies ignore ports, so other programs on localhost would overwrite ones with Django's usual names.
 SESSION_COOKIE_NAME = "sketchweb_session"

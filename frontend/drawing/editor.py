@@ -3,6 +3,9 @@
 import secrets
 from typing import Any
 
+import msgspec
+from django.utils.safestring import SafeString
+
 from ink import limits
 from scenes import store
 from scenes.models import Scene
@@ -29,6 +32,12 @@ def editor_context(scene: Scene, *, submit_url: str | None = None, global_keys: 
         "scene": scene.pk,
         "rules": snapshot["rules"],
         "submit_url": submit_url,
-        "options": {"snapshot": snapshot, "limits": LIMITS, "globalKeys": global_keys},
+        "options": _json_script({"snapshot": snapshot, "limits": LIMITS, "globalKeys": global_keys}),
     }
     return {"editor": editor}
+
+
+def _json_script(value: object) -> SafeString:
+    """As Django's filter, which would stop every other thread for seconds on a large scene."""
+    text = msgspec.json.encode(value).replace(b"<", rb"\u003C").decode()
+    return SafeString(f'<script type="application/json">{text}</script>')

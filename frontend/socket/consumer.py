@@ -1,35 +1,30 @@
 """One scene's socket.
 
-Messages are handled one at a time, at a limited rate, and the server reads no further while a few are waiting. So a
-socket has at most one edit in each commit, and a flood piles up at its sender.
+Messages are handled one at a time, at a limited rate. The server reads no further while a few are waiting, and sending
+waits while the client is not reading. So a flood piles up at its sender, whichever way it runs.
 """
 
 import asyncio
 import logging
-import random
 import time
-from collections.abc import AsyncIterator, MutableMapping
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Coroutine
+from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
 import msgspec
-from cachetools import TTLCache
 from channels.generic.websocket import AsyncWebsocketConsumer
 from django.conf import settings
-from django.contrib.auth import get_user
-from django.contrib.sessions.backends.db import SessionStore
 from django.core.exceptions import PermissionDenied
-from django.db import InterfaceError, OperationalError
-from django.http import HttpRequest
 
-from frontend.socket import database, messages
+from frontend.socket import database, messages, relay, saving
+from frontend.socket.permission import Permit
 from ink import limits
 from ink.errors import InputError
-from scenes import access, store, tasks
-from scenes.editing.changes import Submit
-from scenes.editing.commit import Edit
-from scenes.live import broker, predictions
+from scenes import store
+from scenes.editing.changes import Edit, Submit
+from scenes.live import predictions
+from scenes.live.broker import Event
 from scenes.models import Scene
 from studies.participation import flow
 
@@ -38,39 +33,79 @@ log = logging.getLogger(__name__)
 FORBIDDEN, FAILED = 4403, 4500
 SECONDS_OF_BURST = 0.5
 SECONDS_BEFORE_LABELS_COUNT_AS_LOST = 1
-SECONDS_BETWEEN_SESSION_CHECKS = 15
-
-_worker_alive: MutableMapping[None, bool] = TTLCache(maxsize=1, ttl=0.5)
+LONG_MESSAGE = 2**16
+POINTS_OF_A_LARGE_SCENE = 50_000
 
 
 class SceneConsumer(AsyncWebsocketConsumer):
-    closed = False
-
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        """Channels' own makes a task and visits a shared thread for every message."""
+        self.scope, self.base_send, self.closed = scope, send, False
         self.scene_id: UUID = scope["url_route"]["kwargs"]["scene_id"]
-        guarding = asyncio.create_task(self.guard())
+        self.permit = Permit(self.scene_id, scope["cookies"].get(settings.SESSION_COOKIE_NAME, ""))
+        self.revision = self.labelled = -1
+        self.edited_at = self.next_turn = self.next_sync = 0.0
+        self.labels, self.labels_are_new = "", asyncio.Event()
+        self.questions: asyncio.Queue[dict[str, Any]] = asyncio.Queue(limits.QUESTIONS_AT_ONCE)
+        self.jobs: list[asyncio.Task[None]] = []
         try:
-            await super().__call__(scope, receive, send)
-        finally:  # `disconnect` is skipped when the broker is down, or when Daphne cancels a consumer with a backlog
-            guarding.cancel()
+            with relay.listening(self.scene_id.hex, self.hear):
+                while (message := await receive())["type"] != "websocket.disconnect":
+                    if not self.closed:
+                        await self.or_close(getattr(self, message["type"].replace(".", "_"))(message))
+        finally:
+            for job in self.jobs:
+                job.cancel()
 
-    async def dispatch(self, message: dict[str, Any]) -> None:
-        """Channels' own visits a shared thread for every message, to close connections that we mean to keep."""
-        await getattr(self, message["type"].replace(".", "_"))(message)
+    async def or_close(self, work: Coroutine[Any, Any, None]) -> None:
+        try:
+            await work
+        except Scene.DoesNotExist:
+            await self.close(FORBIDDEN, "deleted")
+        except PermissionDenied:
+            await self.close(FORBIDDEN)
+        except Exception as error:
+            expected = isinstance(error, database.ERRORS)
+            log.warning("Scene %s: closing a socket: %r", self.scene_id, error, exc_info=not expected)
+            await self.close(FAILED)
+
+    async def close(self, code: int | None = None, reason: str | None = None) -> None:
+        if not self.closed:
+            self.closed = True
+            await super().close(code, reason)
+
+    def beside(self, job: Coroutine[Any, Any, None]) -> None:
+        self.jobs.append(asyncio.create_task(job))
 
     async def connect(self) -> None:
-        self.revision = self.labelled = -1
-        self.edited_at = self.next_turn = 0.0
         await self.accept()
-        async with self.closing_on_failure():
-            await self.open()
+        self.scene = await database.read(self.permit.scene)
+        self.beside(self.guard())
+        await self.send_scene()
+        self.beside(self.forward_labels())
+        self.beside(self.answer_questions())
+        with suppress(*database.ERRORS):  # the scene may be locked, and then it is being edited
+            if self.scene.stroke_count and await database.read(predictions.request, self.scene_id):
+                relay.call_worker()
+
+    async def guard(self) -> None:
+        """The browser may have a newer cookie, so it is asked to reconnect, and is refused then if it has not."""
+        await self.or_close(self.permit.lapsed())
+        await self.close(FAILED)
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
         data = text_data or bytes_data or ""
         await self.spend(max(1 / limits.MESSAGES_PER_SECOND, len(data) / limits.BYTES_PER_SECOND))
-        if not self.closed:
-            async with self.closing_on_failure():
-                await self.handle(data)
+        try:
+            if len(data) < LONG_MESSAGE:
+                message = messages.parse(data, self.scene_id)
+            else:
+                message = await asyncio.to_thread(messages.parse, data, self.scene_id)
+        except InputError as error:
+            await self.reply(type="error", reason=str(error))
+        else:
+            if not self.closed:
+                await self.handle(message)
 
     async def spend(self, seconds: float) -> None:
         now = time.monotonic()
@@ -78,118 +113,77 @@ class SceneConsumer(AsyncWebsocketConsumer):
         if self.next_turn > now:
             await asyncio.sleep(self.next_turn - now)
 
-    async def close(self, code: int | None = None, reason: str | None = None) -> None:
-        self.closed = True
-        await super().close(code, reason)
-
-    @asynccontextmanager
-    async def closing_on_failure(self) -> AsyncIterator[None]:
-        try:
-            yield
-        except Scene.DoesNotExist:
-            await self.close(FORBIDDEN, "deleted")
-        except PermissionDenied:
-            await self.close(FORBIDDEN)
-        except Exception as error:
-            expected = isinstance(error, (OperationalError, InterfaceError, *tasks.BROKER_ERRORS))
-            log.warning("Scene %s: closing a socket: %r", self.scene_id, error, exc_info=not expected)
-            await self.close(FAILED)
-
-    async def guard(self) -> None:
-        while not self.closed:
-            await asyncio.sleep(SECONDS_BETWEEN_SESSION_CHECKS * random.uniform(0.5, 1))
-            await self.recheck({})
-
-    async def recheck(self, event: dict[str, Any]) -> None:
-        """A socket must not outlive its sign-in or its scene.
-
-        The browser may have a newer cookie, so it is asked to reconnect, and is refused then if it has not.
-        """
-        try:
-            with suppress(OperationalError, InterfaceError):
-                await database.read(self.permitted_scene)
-        except (Scene.DoesNotExist, PermissionDenied):
-            if not self.closed:
-                await self.close(FAILED)
-
-    async def open(self) -> None:
-        self.scene = await database.read(self.permitted_scene)
-        self.groups = [broker.group(self.scene_id)]  # Channels leaves these on disconnecting
-        await self.channel_layer.group_add(self.groups[0], self.channel_name)
-        await self.send_scene()
-        if self.scene.stroke_count and await database.read(lambda: predictions.request(self.scene_id)):
-            await database.read(tasks.call_worker)
-
-    def permitted_scene(self) -> Scene:
-        scene = Scene.objects.only("owner", "access_key", "stroke_count").get(pk=self.scene_id)
-        request = HttpRequest()
-        request.session = SessionStore(self.scope["cookies"].get(settings.SESSION_COOKIE_NAME))
-        if not access.may_draw(scene, get_user(request), request.session):
-            raise PermissionDenied
-        return scene
-
-    async def handle(self, data: str | bytes) -> None:
-        try:
-            message = messages.parse(data, self.scene_id)
-        except InputError as error:
-            await self.reply(type="error", reason=str(error))
-            return
+    async def handle(self, message: messages.Message) -> None:
         match message:
             case Edit():
                 await self.edit(message)
             case messages.Ping():
                 await self.ping()
             case messages.Sync():
-                began = time.monotonic()
+                await asyncio.sleep(self.next_sync - time.monotonic())
                 await self.send_scene()
-                await self.spend(5 * (time.monotonic() - began))  # a few bytes ask for the whole scene
+            case _ if self.questions.full():
+                await self.reply(type="error", id=message.id, reason="Too many questions are waiting.")
             case _:
-                await self.ask(msgspec.to_builtins(message))
+                self.questions.put_nowait(msgspec.to_builtins(message))
 
     async def edit(self, edit: Edit) -> None:
-        result = await database.save(edit)
+        result = await saving.save(edit)
         if result.type == "gone":
             raise Scene.DoesNotExist
-        if result.type == "ack" and self.scene.access_key and any(isinstance(c, Submit) for c in edit.changes):
-            await database.update(lambda: flow.record_submission(self.scene_id))
+        if result.type == "ack" and self.scene.access_key and Submit() in edit.changes:
+            with suppress(*database.ERRORS):  # the background worker finishes a trial that is left open
+                await database.update(flow.record_submission, self.scene_id)
         if result.revision is not None:
             self.revision, self.edited_at = result.revision, time.monotonic()
         fields = {name: value for name, value in vars(result).items() if value is not None}
         await self.reply(**fields, client=edit.client, seq=edit.seq)
 
     async def ping(self) -> None:
-        alive = _worker_alive.get(None)
-        if alive is None:
-            alive = _worker_alive[None] = await database.read(broker.worker_alive)
+        alive = relay.worker_alive()
         await self.reply(type="pong", labels="live" if alive else "paused")
         overdue = time.monotonic() - self.edited_at > SECONDS_BEFORE_LABELS_COUNT_AS_LOST
         if alive and overdue and max(self.labelled, 0) < self.revision:
-            await self.send_stored_labels(newer_than=self.labelled)
-
-    async def ask(self, question: dict[str, Any]) -> None:
-        if await database.read(broker.worker_alive):
-            await database.read(lambda: tasks.answer.delay(self.scene_id, self.channel_name, question))
-        else:
-            await self.reply(type="error", id=question["id"], reason="Labels are paused.")
+            await self.fetch_labels(newer_than=self.labelled)
 
     async def send_scene(self) -> None:
-        snapshot = await database.read(lambda: store.scene_message(self.scene))
+        lane = database.read_large if self.scene.point_count > POINTS_OF_A_LARGE_SCENE else database.read
+        snapshot = await lane(self.read_scene)
         self.revision = snapshot["revision"]
         await self.reply(**snapshot)
         if snapshot["strokes"]:
-            await self.send_stored_labels(newer_than=-1)
+            await self.fetch_labels(newer_than=-1)
 
-    async def send_stored_labels(self, newer_than: int) -> None:
-        if found := await database.read(lambda: predictions.newer_than(self.scene_id, newer_than)):
-            await self.labels({"revision": found[0], "text": found[1]})
+    def read_scene(self) -> dict[str, Any]:
+        began = time.monotonic()
+        snapshot = store.scene_message(self.scene)
+        self.next_sync = began + 4 * (time.monotonic() - began)  # a few bytes ask for the whole scene
+        return snapshot
 
-    async def labels(self, event: dict[str, Any]) -> None:
-        if not self.closed and event["revision"] >= self.labelled:  # two workers' messages may cross
-            self.labelled = event["revision"]
-            await self.send(event["text"])
+    async def fetch_labels(self, newer_than: int) -> None:
+        if found := await database.read(predictions.newer_than, self.scene_id, newer_than):
+            self.hear(Event("labels", "", *found))
 
-    async def answer(self, event: dict[str, Any]) -> None:
-        await self.send(event["text"])
+    def hear(self, event: Event) -> None:
+        if event.type == "recheck":
+            self.permit.in_doubt.set()
+        elif event.revision >= self.labelled:  # two workers' messages may cross
+            self.labelled, self.labels = event.revision, event.text
+            self.labels_are_new.set()
+
+    async def forward_labels(self) -> None:
+        """Labels that a slow client has not been sent yet are replaced by newer ones."""
+        while await self.labels_are_new.wait():
+            self.labels_are_new.clear()
+            await self.send(self.labels)
+
+    async def answer_questions(self) -> None:
+        """One at a time, so that a worker labels other scenes in between."""
+        while question := await self.questions.get():
+            if answer := await relay.ask(self.scene_id, question):
+                await self.send(answer)
+            else:
+                await self.reply(type="error", id=question["id"], reason="Labels are paused.")
 
     async def reply(self, **message: Any) -> None:
         await self.send(msgspec.json.encode(message).decode())

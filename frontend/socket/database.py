@@ -1,79 +1,62 @@
 """Database work for sockets, off the event loop, on threads that keep their connections."""
 
 import asyncio
-import queue
 import threading
-import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.db import InterfaceError, OperationalError, connection
 
-from scenes import tasks
-from scenes.editing import commit
-from scenes.editing.commit import Edit, EditResult
-
-SECONDS_BETWEEN_COMMITS = 0.015
-"""A lone edit is committed at once. In a crowd, edits share a transaction and a call to the worker."""
-
 T = TypeVar("T")
-_Waiting = tuple[Edit, asyncio.Future[EditResult]]
-_readers = ThreadPoolExecutor(2, thread_name_prefix="reader")
-_updaters = ThreadPoolExecutor(2, thread_name_prefix="updater")
-_caller = ThreadPoolExecutor(1, thread_name_prefix="caller")
+ERRORS = (OperationalError, InterfaceError)
+
+# A web server that freezes loses its locks when PostgreSQL ends its idle transactions. A request may have more to do
+# between two statements than a socket has. `transaction_timeout`, from PostgreSQL 17 on, also ends a transaction whose
+# result is not being read.
+_REQUESTS = {"idle_in_transaction_session_timeout": "20s"}
+_SOCKETS = {"idle_in_transaction_session_timeout": "5s", "transaction_timeout": "20s", "lock_timeout": "1s"}
+_own = threading.local()
 
 
-async def read(work: Callable[[], T]) -> T:
-    return await asyncio.get_running_loop().run_in_executor(_readers, _reconnecting, work)
+def configure(connection: Any, **_: Any) -> None:
+    """For Django's `connection_created`, in a web server."""
+    settings = getattr(_own, "settings", _REQUESTS)
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT set_config(name, value, false) FROM unnest(%s, %s) AS wanted (name, value) "
+            "WHERE current_setting(name, true) IS NOT NULL",
+            [list(settings), list(settings.values())],
+        )
 
 
-async def update(work: Callable[[], None]) -> None:
-    """For work that may wait for a study's lock, which must hold up neither reads nor edits."""
-    await asyncio.get_running_loop().run_in_executor(_updaters, _reconnecting, work)
+def adopt_thread(**settings: str) -> None:
+    """This thread's connections get the sockets' time-outs, and these settings."""
+    _own.settings = _SOCKETS | settings
 
 
-def _reconnecting(work: Callable[[], T]) -> T:
+class Lane:
+    """Threads for one kind of work, so that it waits behind no other kind."""
+
+    def __init__(self, name: str, threads: int) -> None:
+        self.threads = ThreadPoolExecutor(threads, name, adopt_thread)
+
+    async def __call__(self, work: Callable[..., T], *arguments: Any) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self.threads, _reconnecting, work, *arguments)
+
+
+def _reconnecting(work: Callable[..., T], *arguments: Any) -> T:
     try:
-        return work()
-    except (OperationalError, InterfaceError):
+        return work(*arguments)
+    except ERRORS:
+        if connection.connection is not None and not connection.connection.closed:
+            raise
         connection.close()
-        return work()
+        return work(*arguments)
 
 
-def save(edit: Edit) -> asyncio.Future[EditResult]:
-    result = asyncio.get_running_loop().create_future()
-    _writer().put((edit, result))
-    return result
-
-
-@cache
-def _writer() -> queue.SimpleQueue[_Waiting]:
-    waiting: queue.SimpleQueue[_Waiting] = queue.SimpleQueue()
-    threading.Thread(target=_write, args=[waiting], name="writer", daemon=True).start()
-    return waiting
-
-
-def warm_up() -> None:
-    """Make the connections now that the first stroke would otherwise wait for."""
-    _writer()
-    _caller.submit(tasks.label_waiting.apply_async, retry=False)
-
-
-def _write(waiting: queue.SimpleQueue[_Waiting]) -> None:
-    commit.commit([])
-    while True:
-        batch = [waiting.get()]
-        began = time.monotonic()
-        batch += [waiting.get() for _ in range(waiting.qsize())]
-        results = commit.commit([edit for edit, _ in batch])
-        _caller.submit(tasks.call_worker)  # a broker that hangs must not hold up the next commit
-        batch[0][1].get_loop().call_soon_threadsafe(_deliver, batch, results)
-        time.sleep(max(0, began + SECONDS_BETWEEN_COMMITS - time.monotonic()))
-
-
-def _deliver(batch: list[_Waiting], results: list[EditResult]) -> None:
-    for (_, future), result in zip(batch, results, strict=True):
-        if not future.cancelled():
-            future.set_result(result)
+read = Lane("reader", 3)
+read_large = Lane("large scenes", 1)
+edit = Lane("editor", 4)
+update = Lane("updater", 2)
+"""For work that may wait for a study's lock."""

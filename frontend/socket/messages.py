@@ -7,8 +7,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from ink.errors import InputError
-from scenes.editing.changes import Changes, Key, Name, Number
-from scenes.editing.commit import Edit
+from scenes.editing.changes import Changes, Edit, Key, Name, Number
 
 
 class _Edit(Struct, tag="edit"):
@@ -45,11 +44,12 @@ class Explain(Struct, tag="explain"):
     label: Name
 
 
+Message = Edit | Ping | Sync | Suggest | Guess | Explain
 _messages = msgspec.json.Decoder(_Edit | Ping | Sync | Suggest | Guess | Explain)
 _changes = msgspec.json.Decoder(Changes)
 
 
-def parse(text: str | bytes, scene_id: UUID) -> Edit | Ping | Sync | Suggest | Guess | Explain:
+def parse(text: str | bytes, scene_id: UUID) -> Message:
     try:
         message = _messages.decode(text)
     except (ValueError, RecursionError) as error:

@@ -1,10 +1,14 @@
 """The changes that an edit is made of, as `docs/protocol.md` describes them. A value that decodes is well formed."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Annotated, Literal
+from uuid import UUID
 
 from msgspec import Meta, Struct
 
 from ink import limits
+from scenes import points
 from scenes.models import KEY_LENGTH
 
 Key = Annotated[str, Meta(pattern=rf"\A[A-Za-z0-9_-]{{1,{KEY_LENGTH}}}\Z")]
@@ -28,20 +32,27 @@ class Draw(Struct, tag_field="op", tag="stroke"):
         if len({len(values) for values in (self.x, self.y, self.t, self.p) if values is not None}) > 1:
             raise ValueError("x, y, t and p must be of one length")
 
+    def packed(self) -> bytes:
+        return points.pack(self.x, self.y, self.t, self.p or float("nan"))
 
-class SetState(Struct, tag_field="op", tag="state"):
+
+class _OfStrokes(Struct):
     strokes: Keys
+
+    def __post_init__(self) -> None:
+        self.strokes = list(dict.fromkeys(self.strokes))  # a stroke that is named twice is changed once
+
+
+class SetState(_OfStrokes, tag_field="op", tag="state"):
     state: Literal["drawn", "erased", "undone"]
 
 
-class Move(Struct, tag_field="op", tag="move"):
-    strokes: Keys
+class Move(_OfStrokes, tag_field="op", tag="move"):
     dx: Number
     dy: Number
 
 
-class Group(Struct, tag_field="op", tag="group"):
-    strokes: Keys
+class Group(_OfStrokes, tag_field="op", tag="group"):
     object: Key | None
 
 
@@ -57,3 +68,13 @@ class Submit(Struct, tag_field="op", tag="submit"):
 
 Change = Draw | SetState | Move | Group | SetLabel | Submit
 Changes = Annotated[list[Change], Meta(min_length=1, max_length=limits.CHANGES_PER_EDIT)]
+
+
+@dataclass(frozen=True)
+class Edit:
+    scene_id: UUID
+    client: str
+    seq: int
+    changes: Sequence[Change]
+    fault: str = ""
+    """Why the changes could not be read. Such an edit is refused, and so does not hold up the next."""

@@ -1,25 +1,43 @@
 """What goes through Redis: wake-up calls, signs of life, and messages for sockets. All of it may be lost."""
 
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
+from typing import Literal, NamedTuple
 from uuid import UUID
 
+import msgspec
 import redis
-from channels.layers import get_channel_layer
 from django.conf import settings
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 _CALLED = "sketchweb:worker-called"
 _ALIVE = "sketchweb:worker-alive"
+_SOCKETS = "sketchweb:sockets"
 SECONDS_ALIVE = 4
+
+
+class Event(NamedTuple):
+    type: Literal["labels", "answer", "recheck"]
+    address: str
+    """A scene's id in hex, or the name that a question came with."""
+    revision: int = 0
+    text: str = ""
+
+
+_events = msgspec.msgpack.Decoder(list[Event])
 
 
 @cache
 def client() -> redis.Redis:
     return redis.Redis.from_url(
-        settings.REDIS_URL, socket_timeout=2, socket_connect_timeout=2, retry=Retry(NoBackoff(), 1)
+        settings.REDIS_URL,
+        socket_timeout=2,
+        socket_connect_timeout=2,
+        health_check_interval=10,
+        retry=Retry(NoBackoff(), 1),
     )
 
 
@@ -47,35 +65,32 @@ def answer_call() -> None:
     commands.execute()
 
 
-def group(scene_id: UUID) -> str:
-    return f"scene.{scene_id.hex}"
-
-
 def push_labels(messages: Iterable[tuple[UUID, int, str]]) -> None:
     """Send each (scene, revision, text) to the scene's sockets."""
-    _publish(
-        (_channel(scene_id), {"type": "labels", "revision": revision, "text": text})
-        for scene_id, revision, text in messages
-    )
+    _publish([Event("labels", scene_id.hex, revision, text) for scene_id, revision, text in messages])
 
 
 def push_answer(channel: str, text: str) -> None:
-    _publish([(channel, {"type": "answer", "text": text})])
+    _publish([Event("answer", channel, text=text)])
 
 
 def push_recheck(scene_ids: Iterable[UUID]) -> None:
     """Has the scenes' sockets check at once whether they may stay open. They also do so every few seconds."""
-    _publish((_channel(scene_id), {"type": "recheck"}) for scene_id in scene_ids)
+    _publish([Event("recheck", scene_id.hex) for scene_id in scene_ids])
 
 
-def _channel(scene_id: UUID) -> str:
-    return f"asgi__group__{group(scene_id)}"
-
-
-def _publish(events: Iterable[tuple[str, dict[str, object]]]) -> None:
-    """Publishes as the channel layer does, but in one round trip and with no event loop, at a third of the cost."""
-    commands, layer = client().pipeline(transaction=False), get_channel_layer()
-    for channel, event in events:
-        commands.publish(channel, layer.serialize(event))
+def _publish(events: list[Event]) -> None:
     with suppress(redis.RedisError):  # a socket's next ping fetches lost labels from the database
-        commands.execute()
+        if events:
+            client().publish(_SOCKETS, msgspec.msgpack.encode(events))
+
+
+def listen(seconds: float) -> Iterator[list[Event]]:
+    """Whatever is pushed to any socket, and an empty list after `seconds` of silence. It outlasts the broker."""
+    while True:
+        with suppress(redis.RedisError), client().pubsub() as subscription:
+            subscription.subscribe(_SOCKETS)
+            while True:
+                message = subscription.get_message(timeout=seconds)
+                yield _events.decode(message["data"]) if message and message["type"] == "message" else []
+        time.sleep(seconds)
