@@ -64,6 +64,19 @@ test("a refused edit is not settled until the server's scene has replaced it", (
   assert.equal(sync.settled, true);
 });
 
+test("an edit that is too large for the server is taken back, and later ones go on", () => {
+  const [server, reasons] = [new FakeTransport(), []];
+  const sync = new Sync(server, new Outbox("scene", null), 2, { refused: (reason) => reasons.push(reason) });
+  server.receive(snapshot());
+  sync.edit([{ ...MOVE[0], strokes: Array(2 ** 19).fill("a") }]);
+  sync.edit(MOVE);
+  const [first, second] = server.take();
+  assert.deepEqual([first.changes, second.changes], [[], MOVE]);
+  server.refuse(first, "Expected `array` of length >= 1");
+  server.ack(second);
+  assert.deepEqual([reasons, server.take()], [["That change is too large to save."], [{ type: "sync" }]]);
+});
+
 test("the scene is asked for when a revision shows another tab's edit", () => {
   const { server } = connect(1);
   server.revision++;

@@ -16,6 +16,10 @@ import { newClient } from "./outbox.js";
 
 const RETRY_MS = 1000;
 const ANSWER_MS = 10_000;
+const MESSAGE_BYTES = 2 * 2 ** 20;
+
+/** The server would close the socket on it, each time that it was sent. @param {Edit} edit */
+const tooLarge = (edit) => new TextEncoder().encode(JSON.stringify(edit)).length > MESSAGE_BYTES;
 
 export class Sync {
   client = newClient();
@@ -151,8 +155,11 @@ export class Sync {
 
   #send() {
     if (this.state !== "open" || this.#retryTimer) return;
-    while (this.#sent < Math.min(this.queue.length, this.#maxInFlight))
-      this.#transport.send(this.queue[this.#sent++]);
+    while (this.#sent < Math.min(this.queue.length, this.#maxInFlight)) {
+      const edit = this.queue[this.#sent++];
+      // An empty edit is refused, which uses up the number and takes the change back.
+      this.#transport.send(tooLarge(edit) ? { ...edit, changes: [] } : edit);
+    }
   }
 
   /** @param {any} message */
@@ -207,7 +214,7 @@ export class Sync {
     if (type === "ack" && this.#notInSnapshot(edit)) this.#revision.shown++;
     if (type === "refused" && edit.changes.length) {
       this.#showsRefusedEdit = true;
-      this.#listener.refused?.(reason, edit);
+      this.#listener.refused?.(tooLarge(edit) ? "That change is too large to save." : reason, edit);
     }
   }
 
