@@ -4,13 +4,18 @@ import http.cookiejar
 import json
 import secrets
 import select
+import socket
 import ssl
 import threading
 import time
 import urllib.request
+from urllib.parse import urlsplit
 
+from websockets.client import ClientProtocol
 from websockets.exceptions import WebSocketException
+from websockets.frames import Frame, Opcode
 from websockets.sync.client import connect
+from websockets.uri import parse_uri
 
 
 class SharedTLS(ssl.SSLSocket):
@@ -143,3 +148,28 @@ class Pen:
 
     def close(self):
         self.socket.close()
+
+
+def long_strokes(strokes, points):
+    """Edits that draw so many strokes with a pen's kind of numbers, each edit under the limit on a message."""
+    ink = stroke("", [(100 + step * 0.37, 200 + step % 89 * 1.13) for step in range(points)])
+    ink |= {axis: [round(value, 2) for value in ink[axis]] for axis in "xy"} | {"p": [0.512] * points}
+    changes = [ink | {"id": f"s{number}", "object": f"o{number % 1000}"} for number in range(strokes)]
+    each = min(2500, 50_000 // points)
+    return [changes[start : start + each] for start in range(0, strokes, each)]
+
+
+class Deaf:
+    """A socket that sends and never reads. The library's own would read on in a thread."""
+
+    def __init__(self, visitor, scene_id):
+        address = urlsplit(visitor.url)
+        protocol = ClientProtocol(parse_uri(f"ws://{address.netloc}/ws/scenes/{scene_id}"), origin=visitor.url)
+        request = protocol.connect()
+        request.headers["Cookie"] = f"sketchweb_session={visitor.cookies['sketchweb_session']}"
+        self.socket = socket.create_connection((address.hostname, address.port), timeout=30)
+        self.socket.sendall(request.serialize())
+        assert self.socket.recv(12) == b"HTTP/1.1 101"
+
+    def send(self, **message):
+        self.socket.sendall(Frame(Opcode.TEXT, json.dumps(message).encode()).serialize(mask=True))

@@ -1,5 +1,7 @@
 import json
 import select
+import urllib.error
+import urllib.request
 import uuid
 
 import pytest
@@ -8,7 +10,7 @@ from websockets.frames import Frame, Opcode
 
 from ink import limits
 from tests import shapes
-from tests.sockets import Pen, Visitor, stroke
+from tests.sockets import Deaf, Pen, Visitor, long_strokes, stroke
 
 
 @pytest.fixture(scope="module")
@@ -149,9 +151,10 @@ def test_another_origin_fails_the_handshake(owner, pen, origin):
 
 def test_an_oversized_message_closes_the_socket_and_what_was_drawn_is_kept(pen):
     pen.edit(stroke("s1"))
-    with pytest.raises(ConnectionClosed):
+    with pytest.raises(ConnectionClosed) as closed:
         pen.socket.send("x" * (limits.MESSAGE_BYTES + 1))
         pen.hear("error")
+    assert closed.value.rcvd.code == 1009
     pen.connect()
     assert [s["id"] for s in pen.scene["strokes"]] == ["s1"]
 
@@ -168,6 +171,73 @@ def test_a_flood_piles_up_at_its_sender_while_others_go_on(stack, owner, pen):
     pen.draw("a", shapes.sun())
     assert best(pen.labelled()) == ["sun"]
     flood.socket.close_socket()
+
+
+@pytest.fixture(scope="module")
+def large_scene(owner):
+    pen = Pen(owner)
+    for changes in long_strokes(15, limits.POINTS_PER_STROKE):
+        assert pen.edit(*changes)["type"] == "ack"
+    pen.close()
+    return pen.scene_id
+
+
+def test_a_scene_larger_than_any_message_reopens(owner, large_scene):
+    pen = Pen(owner, large_scene)
+    pen.close()
+    assert len(json.dumps(pen.scene)) > 3 * limits.MESSAGE_BYTES
+    assert [len(s["x"]) for s in pen.scene["strokes"]] == [limits.POINTS_PER_STROKE] * 15
+    with owner.opener.open(f"{owner.url}/scenes/{large_scene}") as reply:
+        script = reply.read().decode().split('<script type="application/json">')[1].split("</script>")[0]
+    assert json.loads(script)["snapshot"]["strokes"] == pen.scene["strokes"]
+
+
+def test_a_title_cannot_end_the_pages_script(stack, owner, pen):
+    stack.sql("UPDATE scenes_scene SET title = '</script><!--' WHERE id = %s", pen.scene_id)
+    with owner.opener.open(f"{owner.url}/scenes/{pen.scene_id}") as reply:
+        assert "</script><!--" not in reply.read().decode()
+
+
+def test_a_client_that_does_not_read_is_not_served_until_it_does(stack, owner, large_scene):
+    def stored():
+        return stack.sql("SELECT 1 FROM scenes_scene WHERE id = %s AND clients ? 'deaf'", large_scene)
+
+    deaf = Deaf(owner, large_scene)
+    for _ in range(3):
+        deaf.send(type="sync")
+    deaf.send(type="edit", client="deaf", seq=1, changes=[stroke("last")] * 2)
+    reader = Pen(owner, large_scene)
+    for _ in range(4):  # more than the other asked for
+        reader.send(type="sync")
+        reader.hear("scene")
+    assert not stored()
+    tail = b""
+    while b'"seq":1' not in tail:
+        tail = tail[-10:] + deaf.socket.recv(2**20)
+    assert stored()
+    deaf.socket.close()
+    reader.close()
+
+
+def test_questions_past_the_limit_are_turned_away(stack, pen):
+    pen.draw("a", shapes.sun()[:1])
+    worker = stack.process("live worker")
+    pen.labelled()
+    worker.suspend()
+    try:
+        for number in range(limits.QUESTIONS_AT_ONCE + 2):
+            pen.send(type="guess", id=number, stroke="a-0")
+        assert pen.hear("error")["reason"] == "Too many questions are waiting."
+        pen.close()
+    finally:
+        worker.resume()
+
+
+def test_only_django_reads_a_form(stack):
+    """Twisted, which would do so on the event loop, answers 400 to one without a boundary."""
+    form = urllib.request.Request(f"{stack.url}/scenes/new", b"--x", {"Content-Type": "multipart/form-data"})
+    with pytest.raises(urllib.error.HTTPError, match="403"):
+        Visitor(stack.url).opener.open(form)
 
 
 def test_a_backlog_sent_all_at_once_is_stored_in_order(pen):
