@@ -82,6 +82,17 @@ class PacedSocket(ws_protocol.WebSocketProtocol):
                     self.sendFrame(0 if start else self.MESSAGE_TYPE_TEXT, data[start:end], fin=end >= len(data))
                     await self.writable.wait()
 
+    def sendData(self, data: bytes, *_: Any) -> None:
+        """Straight to the kernel if nothing is queued, which saves two system calls and a turn of the event loop."""
+        transport = self.transport
+        idle = transport.connected and not (transport.dataBuffer or transport._tempDataLen)
+        sent = transport.writeSomeData(data) if idle else 0
+        transport.write(data[sent:] if isinstance(sent, int) else data)  # after an error, Twisted meets it again
+
+    def dataReceived(self, data: bytes) -> None:
+        """Autobahn's own first colours a debugging line, at half the cost of reading the message."""
+        self._dataReceived(data)
+
     def onMessage(self, payload: bytes, isBinary: bool) -> None:
         super().onMessage(payload, isBinary)
         if not self.paused:

@@ -32,7 +32,8 @@ log = logging.getLogger(__name__)
 
 FORBIDDEN, FAILED = 4403, 4500
 SECONDS_OF_BURST = 0.5
-SECONDS_BEFORE_LABELS_COUNT_AS_LOST = 1
+SECONDS_BEFORE_LABELS_COUNT_AS_LOST = 2
+SECONDS_BETWEEN_LOOKS_FOR_LABELS = 5  # they are seldom lost, and mostly late because the machine is busy
 LONG_MESSAGE = 2**16
 POINTS_OF_A_LARGE_SCENE = 50_000
 
@@ -44,7 +45,7 @@ class SceneConsumer(AsyncWebsocketConsumer):
         self.scene_id: UUID = scope["url_route"]["kwargs"]["scene_id"]
         self.permit = Permit(self.scene_id, scope["cookies"].get(settings.SESSION_COOKIE_NAME, ""))
         self.revision = self.labelled = -1
-        self.edited_at = self.next_turn = self.next_sync = 0.0
+        self.labels_due = self.next_turn = self.next_sync = 0.0
         self.labels, self.labels_are_new = "", asyncio.Event()
         self.questions: asyncio.Queue[dict[str, Any]] = asyncio.Queue(limits.QUESTIONS_AT_ONCE)
         self.jobs: list[asyncio.Task[None]] = []
@@ -135,15 +136,15 @@ class SceneConsumer(AsyncWebsocketConsumer):
             with suppress(*database.ERRORS):  # the background worker finishes a trial that is left open
                 await database.update(flow.record_submission, self.scene_id)
         if result.revision is not None:
-            self.revision, self.edited_at = result.revision, time.monotonic()
+            self.revision, self.labels_due = result.revision, time.monotonic() + SECONDS_BEFORE_LABELS_COUNT_AS_LOST
         fields = {name: value for name, value in vars(result).items() if value is not None}
         await self.reply(**fields, client=edit.client, seq=edit.seq)
 
     async def ping(self) -> None:
         alive = relay.worker_alive()
         await self.reply(type="pong", labels="live" if alive else "paused")
-        overdue = time.monotonic() - self.edited_at > SECONDS_BEFORE_LABELS_COUNT_AS_LOST
-        if alive and overdue and max(self.labelled, 0) < self.revision:
+        if alive and time.monotonic() > self.labels_due and max(self.labelled, 0) < self.revision:
+            self.labels_due = time.monotonic() + SECONDS_BETWEEN_LOOKS_FOR_LABELS
             await self.fetch_labels(newer_than=self.labelled)
 
     async def send_scene(self) -> None:
