@@ -70,9 +70,9 @@ def at_pen_density(stroke: Stroke, start_ms: float) -> dict[str, list[float]]:
     return {"x": x, "y": y, "t": times.round(1).tolist(), "p": (0.5 + 0.2 * np.sin(times / 90)).round(3).tolist()}
 
 
-def schedule(phases: Sequence[tuple[float, float]], chance: random.Random) -> Iterator[float]:
+def schedule(phases: Sequence[tuple[float, float]], generator: random.Random) -> Iterator[float]:
     """Stroke times for (seconds, strokes a second) phases, from a random offset."""
-    offset, start = chance.random(), 0.0
+    offset, start = generator.random(), 0.0
     for seconds, rate in phases:
         yield from (start + (step + offset) / rate for step in range(round(seconds * rate)))
         start += seconds

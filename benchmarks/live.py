@@ -21,6 +21,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from multiprocessing import Process
 from pathlib import Path
+from uuid import UUID
 
 import numpy as np
 import psutil
@@ -29,7 +30,7 @@ from benchmarks import crowd
 from benchmarks.crowd import Drawer
 from ink.reading import read_scenes
 from ink.scene import SceneObject
-from tests.stack import Stack
+from tests.stack import Stack, wait_for
 
 PROCESSES = ("live worker", "broker", "web server", "database")
 SECONDS_A_ROW = 5
@@ -43,6 +44,7 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--rate", type=float, default=1, help="strokes a second, each")
     parser.add_argument("--then", type=float, default=0, help="seconds more, at one stroke a second")
     parser.add_argument("--grouping", action="store_true", help="leave the strokes to be grouped automatically")
+    parser.add_argument("--drawn", type=int, default=0, help="strokes that each scene holds at the start")
     parser.add_argument("--faults", action="store_true", help="kill each part of the stack in turn")
     parser.add_argument("--flood", action="store_true", help="add one participant who floods their socket")
     parser.add_argument("--json", action="store_true")
@@ -70,6 +72,29 @@ def recruit(count: int, objects: Sequence[SceneObject], *, grouping: bool) -> li
             Drawer(str(participant.trials.get().scene_id), f"{settings.SESSION_COOKIE_NAME}={session.session_key}")
         )
     return drawers
+
+
+def fill(drawers: list[Drawer], scenes: Sequence[Sequence[SceneObject]], count: int, *, grouping: bool) -> None:
+    """Gives every scene `count` strokes, as the file's scenes laid side by side, and waits for their labels."""
+    from scenes import points
+    from scenes.live import predictions
+    from scenes.models import Scene, Stroke
+
+    tiled = (
+        (f"t{turn}-{index}", crowd.at_pen_density(stroke[:, :2] + [1500 * (1 + turn % 10), 1100 * (turn // 10)], 0))
+        for turn, scene in enumerate(itertools.cycle(scenes))
+        for index, drawn in enumerate(scene)
+        for stroke in drawn.strokes
+    )
+    strokes = [(key, points.pack(*ink.values())) for key, ink in itertools.islice(tiled, count)]
+    for drawer in drawers if count else ():
+        Stroke.objects.bulk_create(
+            Stroke(scene_id=drawer.scene_id, key=f"t{n}", number=n, object_key="" if grouping else key, points=data)
+            for n, (key, data) in enumerate(strokes)
+        )
+        Scene.objects.filter(pk=drawer.scene_id).update(stroke_count=count)
+        predictions.request(UUID(drawer.scene_id))
+    wait_for(lambda: not Scene.objects.exclude(waiting_since=None).exists(), 600)
 
 
 def usage(stack: Stack) -> dict[str, tuple[float, int]]:
@@ -128,19 +153,20 @@ def main() -> None:
     options = arguments()
     scenes = [scene.objects for scene in read_scenes(options.file) if scene.objects]
     objects = list(itertools.chain(*scenes))
-    chance = random.Random(0)
+    generator = random.Random(0)
     with tempfile.TemporaryDirectory() as folder, Stack(Path(folder)) as stack:
         stack.attach()
         flooder, *drawers = recruit(options.participants + 1, objects, grouping=options.grouping)
         for number, drawer in enumerate(drawers):
-            # Each is shifted, so that people who replay the same object do not share the worker's cached look at it.
+            # Each is shifted, so that people who replay the same object do not share the worker's cached scores.
             replay = (
                 SceneObject(tuple(stroke[:, :2] + number + turn * 7 for stroke in drawn.strokes), drawn.label)
                 for turn, scene in enumerate(itertools.islice(itertools.cycle(scenes), number, None))
                 for drawn in scene
             )
-            times = list(crowd.schedule([(options.seconds, options.rate), (options.then, 1)], chance))
+            times = list(crowd.schedule([(options.seconds, options.rate), (options.then, 1)], generator))
             crowd.plan(drawer, replay, times, confirm=number % 2 == 1, grouping=options.grouping)
+        fill(drawers, scenes, options.drawn, grouping=options.grouping)
         gc.freeze()
         stack.settle()
         if options.flood:

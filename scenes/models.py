@@ -100,6 +100,7 @@ class Stroke(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["scene", "key"], name="stroke_stored_once")]
+        indexes = [models.Index(fields=["scene", "number"], name="drawing_order")]
 
     def __str__(self) -> str:
         return f"stroke {self.number}"
@@ -140,10 +141,11 @@ class Prediction(models.Model):
     """The newest grouping and rankings of a scene. Each replaces the last."""
 
     scene = models.OneToOneField(Scene, models.CASCADE, primary_key=True, related_name="prediction")
-    revision = models.IntegerField(help_text="-1 while a new scene is only partly grouped.")
+    revision = models.IntegerField(help_text="-1 while the scene is only partly grouped.")
     model = models.ForeignKey(Asset, models.PROTECT, related_name="+", db_index=False)
     graph = models.ForeignKey(Asset, models.PROTECT, related_name="+", db_index=False)
-    groups = models.JSONField(help_text="The `objects` of the protocol's `labels` message.")
+    groups = models.TextField(help_text="The `objects` of the protocol's `labels` message, as JSON.")
+    proposals = models.BinaryField(default=b"", help_text="See `scenes.live.proposals`.")
 
     def __str__(self) -> str:
         return f"revision {self.revision}"

@@ -22,7 +22,8 @@ def unpack(data: bytes | memoryview) -> NDArray[np.float64]:
 def to_ink(data: bytes | memoryview, dx: float, dy: float) -> Stroke:
     """The stroke where it now stands."""
     rows = unpack(data)
-    stroke = rows[:, : 2 if np.isnan(rows[0, TIME]) else 3].copy()
-    if dx or dy:
-        stroke[:, :2] += dx, dy
-    return stroke
+    return moved(rows[:, : 2 if np.isnan(rows[0, TIME]) else 3].copy(), dx, dy)
+
+
+def moved(stroke: Stroke, dx: float, dy: float) -> Stroke:
+    return stroke + np.array([dx, dy, 0])[: stroke.shape[1]] if dx or dy else stroke

@@ -25,7 +25,8 @@ from ink.reading import read_upload
 from ink.scene import Scene
 from recognition.batch import batches, rank_scenes
 from recognition.recogniser import Recogniser
-from scenes.live import broker, queries, snapshot, worker
+from scenes.live import broker, queries, recognisers, snapshot, worker
+from scenes.live.ranking import ranked
 
 log = logging.getLogger(__name__)
 
@@ -58,9 +59,9 @@ def start_sweeping() -> None:
 @shared_task
 def label_waiting() -> None:
     try:
-        _warm_up(snapshot.recogniser(None, None, "context", None))
+        _warm_up(recognisers.recogniser(None, None, "context", None))
         broker.answer_call()
-        if worker.label_waiting():
+        if worker.label_for_a_while():
             call_worker()
     except (Error, InputError, *BROKER_ERRORS) as error:  # a server is down, or the first migration is under way
         log.warning("Labels are paused: %s", str(error).partition("\n")[0])
@@ -105,11 +106,10 @@ def classify(
 
 @shared_task(ignore_result=False, throws=(InputError,))
 def classify_lines(lines: str, method: str, vocabulary: list[str] | None, top: int) -> list[list[dict[str, Any]]]:
-    recogniser = snapshot.recogniser(None, None, method, None if vocabulary is None else tuple(vocabulary))
+    recogniser = recognisers.recogniser(None, None, method, None if vocabulary is None else tuple(vocabulary))
     return [
         [
-            {"object": number, "strokes": [int(number) for number in strokes], "label": drawn.label}
-            | worker.ranked(ranking)
+            {"object": number, "strokes": [int(number) for number in strokes], "label": drawn.label} | ranked(ranking)
             for number, (drawn, strokes, ranking) in enumerate(
                 zip(scene.objects, scene.stroke_numbers(), rankings, strict=True)
             )

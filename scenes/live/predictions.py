@@ -1,6 +1,6 @@
 """Stored predictions as a browser may see them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -9,6 +9,7 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from scenes.models import Prediction, Scene
+from scenes.rules import Rules
 
 
 class StoredPrediction(NamedTuple):
@@ -21,28 +22,27 @@ class StoredPrediction(NamedTuple):
 
 def load(scene_ids: Iterable[UUID]) -> dict[UUID, StoredPrediction]:
     """The newest prediction of each scene that has one."""
-    rows = Prediction.objects.filter(scene__in=scene_ids).values_list("scene", *StoredPrediction._fields)
-    return {scene_id: StoredPrediction(*fields) for scene_id, *fields in rows}
-
-
-def labels_message(prediction: Mapping[str, Any], *, shown: bool) -> str:
-    """The protocol's `labels` message. Every ranking bound for a browser passes through here."""
-    hidden: dict[str, Any] = {} if shown else {"ranking": [], "network": None}
-    message = {
-        "type": "labels",
-        "revision": prediction["revision"],
-        "model": prediction["model_id"],
-        "graph": prediction["graph_id"],
-        "objects": [group | hidden for group in prediction["groups"]],
+    rows = Prediction.objects.filter(scene__in=scene_ids).values_list("scene", "revision", "model", "graph", "groups")
+    return {
+        scene_id: StoredPrediction(revision, model, graph, msgspec.json.decode(groups))
+        for scene_id, revision, model, graph, groups in rows
     }
+
+
+def labels_message(revision: int, model: str, graph: str, groups: bytes | str, rules: Rules) -> str:
+    """The protocol's `labels` message, from `groups` as JSON. Every ranking bound for a browser passes through here."""
+    objects: Any = msgspec.Raw(groups)
+    if not rules.live_labels:
+        objects = [group | {"ranking": [], "network": None} for group in msgspec.json.decode(groups)]
+    message = {"type": "labels", "revision": revision, "model": model, "graph": graph, "objects": objects}
     return msgspec.json.encode(message).decode()
 
 
 def newer_than(scene_id: UUID, revision: int) -> tuple[int, str] | None:
     """The revision and message of the scene's stored labels, if they are newer."""
     found = Prediction.objects.filter(scene=scene_id, revision__gt=revision)
-    row = found.annotate(rules=F("scene__rules")).values().first()
-    return (row["revision"], labels_message(row, shown=row["rules"].live_labels)) if row else None
+    row = found.values_list("revision", "model", "graph", "groups", "scene__rules").first()
+    return (row[0], labels_message(*row)) if row else None
 
 
 def request(scene_id: UUID) -> bool:

@@ -8,7 +8,7 @@ from ink.errors import InputError
 from ink.names import normalise
 from ink.scene import Box
 from scenes.live import snapshot
-from scenes.live.worker import described, ranked
+from scenes.live.ranking import described, ranked
 
 
 def answer(scene_id: UUID, question: dict[str, Any]) -> dict[str, Any]:
@@ -22,7 +22,8 @@ def _answer(scene_id: UUID, question: dict[str, Any]) -> dict[str, Any]:
     found = snapshot.read([scene_id])
     if not found or not found[0].rules.live_labels:
         raise InputError("Labels are not shown in this scene.")
-    recogniser, groups = found[0].recogniser(), found[0].groups()[0]
+    recogniser, groups = found[0].recogniser, found[0].groups()[0]
+    snapshot.keep(found)
     objects = [group.drawn for group in groups]
     if question["type"] == "suggest":
         return {"type": "suggestions", "ranking": described(recogniser.suggest(objects, Box(*question["box"])))}

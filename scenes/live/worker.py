@@ -1,69 +1,103 @@
 """Labels the newest revision of the scenes that wait."""
 
 import logging
+import os
+import time
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import cache
 from uuid import UUID
 
-import msgspec
 from django.db import InterfaceError, OperationalError, connection
 
-from recognition.recogniser import Guess, Ranking, Recogniser
-from scenes.live import broker, snapshot
+from scenes.live import broker, ranking, snapshot
 from scenes.live.predictions import labels_message
 from scenes.live.snapshot import SceneSnapshot, StrokeGroup
 from scenes.models import Label, Scene
 
 log = logging.getLogger(__name__)
 
-SCENES_AT_ONCE = 16
+SCENES_AT_ONCE = 8
+SECONDS_A_CALL = 0.2
+"""After that the worker looks at its other tasks, such as people's questions."""
+SECONDS_BEFORE_HURRYING = 0.1
+"""When a scene has waited this long the worker is behind, and groups without asking the classifier."""
+MOST_THREADS = 3
+"""About half of the work runs outside Python's lock, so more would only wait for it."""
 
 # Advisory locks share the scenes among workers, never hold up an edit, and end with a worker that dies.
 _CLAIM = """
-SELECT id FROM (SELECT id FROM scenes_scene WHERE waiting_since <= now() ORDER BY waiting_since LIMIT 500) AS waiting
+SELECT id, date_part('epoch', now() - waiting_since)
+FROM (SELECT id, waiting_since FROM scenes_scene WHERE waiting_since <= now() ORDER BY 2 LIMIT 500) AS waiting
 WHERE pg_try_advisory_lock(uuid_hash_extended(id, 0)) LIMIT %s
 """
-# Losing this in a crash only makes the scene wait again, so it does not wait for the disk. Rows are locked in the
-# order that edits lock them. A large scene that is edited faster than it is labelled sits out a second, or it would
-# keep a worker to itself.
+# Losing this in a crash only makes the scene wait again, so it does not wait for the disk. Nor does it wait for a
+# scene that is being edited, which stays in line. A large scene that is edited faster than it is labelled sits out a
+# moment, or it would keep a worker to itself.
 _SAVE = """
 SET LOCAL synchronous_commit = off;
 WITH new AS (
-    SELECT new.* FROM json_populate_recordset(NULL::scenes_prediction, %s) AS new
-    JOIN scenes_scene AS scene ON scene.id = new.scene_id ORDER BY scene.id FOR NO KEY UPDATE OF scene
+    SELECT new.*
+    FROM unnest(%s::uuid[], %s::int[], %s::text[], %s::text[], %s::text[], %s::bytea[], %s::bool[])
+        AS new (scene_id, revision, model_id, graph_id, groups, proposals, shown)
+    JOIN scenes_scene AS scene ON scene.id = new.scene_id FOR NO KEY UPDATE OF scene SKIP LOCKED
 ), stored AS (
-    INSERT INTO scenes_prediction SELECT * FROM new ON CONFLICT (scene_id) DO UPDATE
-    SET revision = excluded.revision, groups = excluded.groups,
+    INSERT INTO scenes_prediction (scene_id, revision, model_id, graph_id, groups, proposals)
+    SELECT scene_id, revision, model_id, graph_id, groups, proposals FROM new ON CONFLICT (scene_id) DO UPDATE
+    SET revision = excluded.revision, groups = excluded.groups, proposals = excluded.proposals,
         model_id = excluded.model_id, graph_id = excluded.graph_id
 )
 UPDATE scenes_scene AS scene SET waiting_since = CASE
     WHEN scene.revision <= new.revision THEN NULL
     WHEN (stroke_count > 200 OR point_count > 50000) AND updated_at > now() - interval '0.2 s' THEN now() + '1 s'
     ELSE now() END,
-    labels_shown = labels_shown OR (
-        submitted_at IS NULL AND (rules -> 'live_labels')::bool AND new.groups @? '$[*].ranking[0]')
-FROM new WHERE scene.id = new.scene_id
+    labels_shown = labels_shown OR (new.shown AND submitted_at IS NULL)
+FROM new WHERE scene.id = new.scene_id RETURNING scene.id, new.revision
 """
 
 
-@dataclass(frozen=True)
-class _Work:
-    scene: SceneSnapshot
-    groups: list[StrokeGroup]
-    whole: bool
-    """Whether the groups cover every stroke."""
+def label_for_a_while() -> bool:
+    """Labels until no scene waits or the time is up, and says whether any may be left. A crowd gets several threads."""
+    deadline = time.monotonic() + SECONDS_A_CALL
+
+    def keep_labelling() -> bool:
+        try:
+            while label_waiting():
+                if time.monotonic() > deadline:
+                    return True
+        except (OperationalError, InterfaceError):
+            connection.close()
+            raise
+        return False
+
+    while (count := label_waiting()) == 1 and time.monotonic() < deadline:
+        pass
+    if count < 2:
+        return count > 0
+    others = [_helpers().submit(keep_labelling) for _ in range(_thread_count() - 1)]
+    return any([keep_labelling(), *(other.result() for other in others)])
 
 
-def label_waiting() -> bool:
-    """Label the scenes that have waited longest, and say whether more may be waiting."""
+def _thread_count() -> int:
+    return min(MOST_THREADS, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+
+
+@cache
+def _helpers() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(MOST_THREADS - 1, "label")
+
+
+def label_waiting() -> int:
+    """Labels a few of the scenes that have waited longest, and returns how many it finished with."""
     with connection.cursor() as cursor:
         cursor.execute(_CLAIM, [SCENES_AT_ONCE])
-        claimed = [scene_id for (scene_id,) in cursor.fetchall()]
-        if not claimed:
-            return False
+        waited = dict(cursor.fetchall())
+        if not waited:
+            return 0
         try:
-            return not _label_each_that_can_be(claimed) or len(claimed) == SCENES_AT_ONCE
+            hurry = len(waited) == SCENES_AT_ONCE and max(waited.values()) > SECONDS_BEFORE_HURRYING
+            return _label_each_that_can_be(list(waited), hurry=hurry)
         finally:
             cursor.execute("SELECT pg_advisory_unlock_all()")
 
@@ -71,69 +105,55 @@ def label_waiting() -> bool:
 def rank_labels(scene_ids: Iterable[UUID]) -> None:
     """Give every label of these scenes that lacks one a ranking, imported labels included."""
     for scene_id in scene_ids:
-        for scene in snapshot.read([scene_id]):
+        for scene in snapshot.read([scene_id], anew=True):
             _fill_rankings(scene, scene.groups()[0], imported=True)
 
 
-def described(guesses: Iterable[Guess]) -> list[dict[str, Any]]:
-    return [{"label": guess.label, "probability": round(float(guess.probability), 4)} for guess in guesses]
-
-
-def ranked(ranking: Ranking | None) -> dict[str, Any]:
-    if ranking is None:
-        return {"ranking": [], "network": None}
-    return {"ranking": described(ranking.guesses), "network": described([ranking.network])[0]}
-
-
-def _label_each_that_can_be(scene_ids: Sequence[UUID]) -> bool:
+def _label_each_that_can_be(scene_ids: Sequence[UUID], *, hurry: bool) -> int:
     try:
-        return _label(scene_ids)
+        return _label(scene_ids, hurry=hurry)
     except (OperationalError, InterfaceError):
         raise
     except Exception:
         if len(scene_ids) > 1:
-            return min(_label_each_that_can_be([scene_id]) for scene_id in scene_ids)
+            return sum(_label_each_that_can_be([scene_id], hurry=hurry) for scene_id in scene_ids)
         log.exception("Scene %s could not be labelled; its next edit tries again", scene_ids[0])
         Scene.objects.filter(pk=scene_ids[0]).update(waiting_since=None)
-        return True
+        return 1
 
 
-def _label(scene_ids: Sequence[UUID]) -> bool:
-    """Returns whether every scene was grouped to its end."""
-    batches: dict[Recogniser, list[_Work]] = {}
-    for scene in snapshot.read(scene_ids):
-        batches.setdefault(scene.recogniser(), []).append(_Work(scene, *scene.groups()))
-    rows = []
-    for recogniser, batch in batches.items():
-        rankings = recogniser.rank([[group.drawn for group in work.groups] for work in batch])
-        done = [(work, _prediction(work, own, recogniser)) for work, own in zip(batch, rankings, strict=True)]
-        broker.push_labels(
-            (work.scene.id, work.scene.revision, labels_message(row, shown=work.scene.rules.live_labels))
-            for work, row in done
-            if work.whole
-        )
-        rows += [row for _, row in done]
-    everything = [work for batch in batches.values() for work in batch]
-    for work in everything:
-        _fill_rankings(work.scene, work.groups, imported=False)
+def _label(scene_ids: Sequence[UUID], *, hurry: bool) -> int:
+    scenes = {scene.id: scene for scene in snapshot.read(scene_ids)}
+    if not scenes:
+        return 0
+    grouped = {scene: groups for scene in scenes.values() for groups, whole in [scene.groups(hurry=hurry)] if whole}
+    ranking.add_logits(grouped.items())
+    predicted = {scene: ranking.rank(scene, groups) for scene, groups in grouped.items()}
+    broker.push_labels(
+        (scene.id, scene.revision, labels_message(scene.revision, *_digests(scene), groups, scene.rules))
+        for scene, groups in predicted.items()
+    )
+    for scene, groups in grouped.items():
+        _fill_rankings(scene, groups, imported=False)
+    rows = [_row(scene, predicted.get(scene)) for scene in scenes.values()]
     with connection.cursor() as cursor:
-        cursor.execute(_SAVE, [msgspec.json.encode(rows).decode()])
-    return all(work.whole for work in everything)
+        cursor.execute(_SAVE, [list(column) for column in zip(*rows, strict=True)])
+        saved = cursor.fetchall()
+    for scene_id, revision in saved:
+        scenes[scene_id].stored_revision = revision
+    snapshot.keep(list(scenes.values()))
+    return len(saved)
 
 
-def _prediction(work: _Work, rankings: Sequence[Ranking | None], recogniser: Recogniser) -> dict[str, Any]:
-    groups = [
-        {"object": group.key, "strokes": group.strokes} | ranked(ranking)
-        for group, ranking in zip(work.groups, rankings, strict=True)
-        if group.drawn.label is None
-    ]
-    return {
-        "scene_id": work.scene.id,
-        "revision": work.scene.revision if work.whole else work.scene.labelled_revision,
-        "model_id": recogniser.model.digest,
-        "graph_id": recogniser.graph.digest,
-        "groups": groups,
-    }
+def _digests(scene: SceneSnapshot) -> tuple[str, str]:
+    return scene.recogniser.model.digest, scene.recogniser.graph.digest
+
+
+def _row(scene: SceneSnapshot, groups: bytes | None) -> tuple[object, ...]:
+    """The values for `_SAVE`. A scene that is only partly grouped has no `groups`, and stores just its proposals."""
+    shown = scene.rules.live_labels and bool(scene.recogniser.categories) and groups not in (None, b"[]")
+    revision = -1 if groups is None else scene.revision
+    return scene.id, revision, *_digests(scene), (groups or b"[]").decode(), bytes(scene.proposals), shown
 
 
 def _fill_rankings(scene: SceneSnapshot, groups: list[StrokeGroup], *, imported: bool) -> None:
@@ -141,17 +161,15 @@ def _fill_rankings(scene: SceneSnapshot, groups: list[StrokeGroup], *, imported:
 
     Once the scene is submitted, so is every label whose ranking nobody saw: its object may have grown since.
     """
-    drawn = {group.key: group.drawn for group in groups}
-    for label in scene.labels:
-        due = label.unranked or (scene.submitted and not label.shown and not label.imported)
-        if not due or label.object_key not in drawn or (label.imported and not imported):
-            continue
-        earlier = [other.object_key for other in scene.labels if other.current and other.id < label.id]
-        context = [drawn[key] for key in earlier if key in drawn]
-        recogniser = scene.recogniser()
-        ranking = recogniser.rank([[*context, replace(drawn[label.object_key], label=None)]])[0][-1]
-        Label.objects.filter(pk=label.id).update(
-            ranking=ranked(ranking)["ranking"],
-            model=recogniser.model.digest,
-            graph=recogniser.graph.digest,
-        )
+    due, scene.labels_to_rank = scene.labels_to_rank, []
+    if not due:
+        return
+    drawn, (model, graph) = {group.key: group.drawn for group in groups}, _digests(scene)
+    rows = []
+    for label in due:
+        if label.object_key in drawn and (imported or not label.imported):
+            earlier = [other.object_key for other in scene.labels if other.current and other.id < label.id]
+            context = [drawn[key] for key in earlier if key in drawn][-2 * ranking.REACH :]
+            found = scene.recogniser.rank([[*context, replace(drawn[label.object_key], label=None)]])[0][-1]
+            rows.append(Label(pk=label.id, ranking=ranking.ranked(found)["ranking"], model_id=model, graph_id=graph))
+    Label.objects.bulk_update(rows, ["ranking", "model", "graph"], batch_size=100)

@@ -3,7 +3,7 @@ import pytest
 
 from scenes.editing import commit
 from scenes.editing.changes import Changes
-from scenes.live import snapshot
+from scenes.live import recognisers
 from scenes.models import Scene
 from scenes.rules import Rules
 from tests.sockets import stroke
@@ -32,5 +32,5 @@ class Editor:
 
 @pytest.fixture
 def editor(committing_db):
-    snapshot.default_digest.cache_clear()
+    recognisers.default_digest.cache_clear()
     return Editor

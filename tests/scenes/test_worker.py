@@ -12,8 +12,12 @@ from scenes.models import Prediction, Scene
 from tests import shapes
 
 
+def stored(scene):
+    return predictions.load([scene.pk])[scene.pk].groups
+
+
 def best(edit):
-    return [group["ranking"][0]["label"] for group in Prediction.objects.get(scene=edit.scene).groups]
+    return [group["ranking"][0]["label"] for group in stored(edit.scene)]
 
 
 def test_a_scene_that_fails_does_not_stall_the_others(editor, caplog):
@@ -76,8 +80,8 @@ def test_many_loose_strokes_are_grouped_over_several_turns_and_shown_only_when_w
     assert predictions.request(scene.pk)
     assert worker.label_waiting()
     assert predictions.newer_than(scene.pk, -1) is None
-    assert not worker.label_waiting()
-    assert [len(group["strokes"]) for group in Prediction.objects.get(scene=scene).groups] == [3, 2]
+    assert not worker.label_for_a_while()
+    assert [len(group["strokes"]) for group in stored(scene)] == [3, 2]
     assert not predictions.request(scene.pk)
 
 

@@ -107,7 +107,7 @@ def test_with_live_labels_off_no_message_carries_a_ranking(stack, owner, pen):
     assert [pen.hear("error")["reason"] for _ in range(2)] == ["Labels are not shown in this scene."] * 2
     assert "house" not in json.dumps([message for message in pen.heard if message["type"] != "scene"])
     [(groups,)] = stack.sql("SELECT groups FROM scenes_prediction WHERE scene_id = %s", pen.scene_id)
-    assert best(groups) == ["house"]
+    assert best(json.loads(groups)) == ["house"]
 
 
 @pytest.mark.parametrize(

@@ -152,7 +152,7 @@ def test_a_participant_can_post_anywhere_but_not_from_another_site(study):
 
 def test_the_admin_covers_every_model(study, keys, admin_client):
     protocol, trial = study.protocol(), study.trials.first()
-    Prediction.objects.create(scene=trial.scene, revision=1, model=protocol.model, graph=protocol.graph, groups=[])
+    Prediction.objects.create(scene=trial.scene, revision=1, model=protocol.model, graph=protocol.graph, groups="[]")
     for model in apps.get_models():
         if model.__module__.startswith(("scenes", "studies", "frontend")):
             assert admin.site.is_registered(model), model

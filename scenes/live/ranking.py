@@ -1,0 +1,70 @@
+"""Ranks a scene's groups again after an edit. In a large scene, only those near what the edit touched."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from classifier.model import Model
+from recognition.recogniser import Guess, Ranking
+from relations.scene_arrays import SceneArrays
+from scenes.live.snapshot import SceneSnapshot, StrokeGroup
+
+TOP = 5
+REACH = 16
+"""An edit changes the rankings of so many objects before and after it in drawing order. As many again are context."""
+
+
+def described(guesses: Iterable[Guess]) -> list[dict[str, Any]]:
+    return [{"label": guess.label, "probability": round(float(guess.probability), 4)} for guess in guesses]
+
+
+def ranked(ranking: Ranking | None) -> dict[str, Any]:
+    if ranking is None:
+        return {"ranking": [], "network": None}
+    return {"ranking": described(ranking.guesses), "network": described([ranking.network])[0]}
+
+
+def add_logits(scenes: Iterable[tuple[SceneSnapshot, list[StrokeGroup]]]) -> None:
+    """Runs each model once, on all the groups that it has not seen."""
+    unseen: dict[Model, list[StrokeGroup]] = {}
+    for scene, groups in scenes:
+        if any(group.drawn.label is None for group in groups):
+            unseen.setdefault(scene.recogniser.model, []).extend(group for group in groups if group.logits is None)
+    for model, groups in unseen.items():
+        for group, logits in zip(groups, model.logits([group.drawn.strokes for group in groups]), strict=True):
+            group.logits = logits.copy()  # a view would keep the batch alive
+
+
+def rank(scene: SceneSnapshot, groups: list[StrokeGroup]) -> bytes:
+    """The unlabelled groups with their rankings, as JSON. `add_logits` comes first."""
+    touched, scene.touched = scene.touched, []
+    if touched and any(group.drawn.label is None for group in groups):
+        context, due = _around(touched, groups)
+        for group, ranking in zip(context, rankings(scene, context), strict=True):
+            if group.drawn.label is None and group in due:
+                group.ranked = msgspec.json.encode({"object": group.key, "strokes": group.strokes} | ranked(ranking))
+    return b"[" + b",".join([group.ranked for group in groups if group.ranked]) + b"]"
+
+
+def rankings(scene: SceneSnapshot, groups: Sequence[StrokeGroup]) -> list[Ranking | None]:
+    recogniser, labels = scene.recogniser, [group.drawn.label for group in groups]
+    if not recogniser.categories or None not in labels:
+        return [None] * len(groups)
+    logits = np.array([group.logits for group in groups])
+    arrays = SceneArrays.of(np.array([group.drawn.box for group in groups]), labels, logits, recogniser.columns)
+    found = dict(zip(arrays.targets.tolist(), recogniser.rank_arrays(arrays, TOP), strict=True))
+    return [found.get(index) for index in range(len(groups))]
+
+
+def _around(touched: list[int], groups: list[StrokeGroup]) -> tuple[list[StrokeGroup], set[StrokeGroup]]:
+    """The groups to rank together, and those of them whose ranking is to be replaced.
+
+    Neighbours count by how close they are in drawing order as well as on the page. Leaving out those far in order
+    changes a ranking less than leaving out those far on the page.
+    """
+    first, last = (bisect_left(groups, end(touched), key=lambda group: group.first) for end in (min, max))
+    context, due = (groups[max(first - reach, 0) : last + reach + 1] for reach in (2 * REACH, REACH))
+    return context, set(groups if len(context) == len(groups) else due)
