@@ -36,17 +36,20 @@ def recruitment_key(recruitment: Mapping[str, str]) -> str:
     return recruitment.get("PROLIFIC_PID", "").lower()[:NAME_LENGTH]  # some letters grow in lower case
 
 
-def is_full(study: Study) -> bool:
-    return not seats.has_free_seat(study) or quotas.is_met(study, task_of(study.protocol()).quota())
+def is_full(study: Study, without: Participant | None = None) -> bool:
+    quota = task_of(study.protocol()).quota()
+    return not seats.has_free_seat(study, without) or bool(quota and not quotas.unfilled(study, quota, without))
 
 
-def check_admission(study: Study, recruitment: Mapping[str, str], link: Link | None = None) -> None:
+def check_admission(
+    study: Study, recruitment: Mapping[str, str], link: Link | None = None, replaces: Participant | None = None
+) -> None:
     """Raises what `join` would, and changes nothing."""
     if (key := recruitment_key(recruitment)) and study.participants.filter(recruitment_key=key).exists():
         raise AlreadyJoined
     if not (study.is_open and (link or study.shared_link) and task_of(study.protocol()).takes_participants):
         raise Closed
-    if is_full(study):
+    if is_full(study, replaces if replaces and _leaves_seat(replaces) else None):
         raise Full
 
 
@@ -58,11 +61,13 @@ def join(
     protocol: Protocol | None = None,
     link: Link | None = None,
     access_key: str | None = None,
+    replaces: Participant | None = None,
 ) -> Participant:
     """Records consent to `protocol` (the newest by default), and takes the participant to their first step.
 
     A browser acts for them once its session holds their `access_key`. Joining again with the same key, as a double
-    click does, returns the same person. The key is also the receipt for a personal `link`.
+    click does, returns the same person. The key is also the receipt for a personal `link`. Whoever had that browser
+    before, `replaces`, steps away only if the newcomer gets in.
     """
     study = lock_study(study)
     if access_key and (again := study.participants.filter(access_key=access_key).first()):
@@ -72,6 +77,8 @@ def join(
     participant.study, participant.access_key = study, access_key or participant.access_key
     if link:
         links.spend(link, participant.access_key)
+    if replaces:
+        step_away(replaces)
     seats.release_idle(study)
     check_admission(study, recruitment, link)
     participant.recruitment, participant.recruitment_key = recruitment, recruitment_key(recruitment)
@@ -99,8 +106,12 @@ def _start(participant: Participant, protocol: Protocol, others: Iterable[Partic
 def step_away(participant: Participant) -> None:
     """They have left a device. That frees their seat at once, unless a resume link may have taken them to another."""
     with locked(participant) as participant:
-        if participant.status == Status.ACTIVE and not participant.links.filter(resumes=True).exists():
+        if _leaves_seat(participant):
             participant.status = Status.IDLE
+
+
+def _leaves_seat(participant: Participant) -> bool:
+    return participant.status == Status.ACTIVE and not participant.links.filter(resumes=True).exists()
 
 
 def withdraw(participant: Participant) -> None:

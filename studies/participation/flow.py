@@ -85,6 +85,8 @@ def _acting(participant: Participant) -> Iterator[Participant]:
     with locked(participant) as participant:
         participant.seen_at = timezone.now()
         participant.save(update_fields=["seen_at"])  # or their own long pause would cost them their seat
+        if participant.study:
+            seats.release_idle(participant.study)
         _finish_submitted(participant)
         yield participant
 
@@ -103,13 +105,8 @@ def _complete_if_done(participant: Participant) -> None:
     """Completing does not wait for optional trials or a last click, so finished work never loses its seat."""
     if participant.status in (Status.ACTIVE, Status.IDLE):
         progress = progress_of(participant)
-        if progress.required_done == progress.required and _keeps_seat(participant):
+        if progress.required_done == progress.required and seats.claim(participant):
             participant.status, participant.completed_at = Status.COMPLETED, timezone.now()
-
-
-def _keeps_seat(participant: Participant) -> bool:
-    """Someone who is still active has not lost their seat, however long they have been quiet."""
-    return participant.status == Status.ACTIVE or seats.claim(participant)
 
 
 def _advance(participant: Participant, *, another: bool = False) -> None:

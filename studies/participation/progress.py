@@ -22,6 +22,7 @@ class Step(Enum):
     FULL = auto()
     """The study has no seat or no trial for them, for now."""
     COMPLETED = auto()
+    DISCARDED = auto()
     WITHDRAWN = auto()
 
 
@@ -86,6 +87,8 @@ def next_step(participant: Participant) -> NextStep:
     progress, trial = progress_of(participant), open_trial(participant)
     if participant.status == Status.WITHDRAWN:
         step = Step.WITHDRAWN
+    elif participant.discarded and participant.status != Status.COMPLETED:
+        step = Step.DISCARDED
     elif participant.status == Status.IDLE:
         has_seat = participant.study is None or seats.has_free_seat(participant.study)
         step = Step.CONTINUE if has_seat and not came_too_late(participant) else Step.FULL

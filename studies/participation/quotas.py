@@ -9,7 +9,7 @@ from collections.abc import Mapping
 
 from django.db.models import Count, Func, QuerySet
 
-from studies.models import Study, Trial
+from studies.models import Participant, Study, Trial
 from studies.participation import seats
 from studies.review.selection import Selection
 
@@ -25,15 +25,11 @@ def kept(study: Study) -> Counter[str]:
     return label_counts(Selection().trials(study))
 
 
-def unfilled(study: Study, quota: Quota) -> dict[str, int]:
+def unfilled(study: Study, quota: Quota, without: Participant | None = None) -> dict[str, int]:
     """The categories below their quota, each with how many drawings of it are kept or being made."""
-    being_made = study.trials.filter(measured_at=None, participant__in=seats.seated(study))
+    being_made = study.trials.filter(measured_at=None, participant__in=seats.seated(study, without))
     filled = kept(study) + Counter(being_made.values_list("prompt", flat=True))
     return {name: filled[name] for name, wanted in quota.items() if filled[name] < wanted}
-
-
-def is_met(study: Study, quota: Quota) -> bool:
-    return bool(quota) and not unfilled(study, quota)
 
 
 def surplus(study: Study, quota: Quota) -> set[int]:

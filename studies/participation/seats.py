@@ -36,20 +36,24 @@ def with_effective_status(study: Study) -> QuerySet[Any]:
     return study.participants.annotate(effective_status=Case(idle, default="status", output_field=CharField()))
 
 
-def seated(study: Study) -> QuerySet[Participant]:
+def seated(study: Study, without: Participant | None = None) -> QuerySet[Participant]:
+    """`without` is someone who is about to give up their seat."""
     taking_part = study.participants.filter(status__in=[Status.ACTIVE, Status.COMPLETED], discarded=False)
-    return taking_part.exclude(pk__in=quiet(study))
+    return taking_part.exclude(pk__in=quiet(study)).exclude(pk__in=[without.pk] if without else [])
 
 
-def has_free_seat(study: Study) -> bool:
-    return study.cap is None or seated(study).count() < study.cap
+def has_free_seat(study: Study, without: Participant | None = None) -> bool:
+    return study.cap is None or seated(study, without).count() < study.cap
 
 
 def claim(participant: Participant) -> bool:
-    """Seats an idle participant if there is room, and returns whether they now have a seat. Needs the study's lock."""
-    if study := participant.study:
-        release_idle(study)
-    if participant.status == Status.IDLE and (study is None or has_free_seat(study)):
-        participant.status = Status.ACTIVE
-        participant.save(update_fields=["status"])
+    """Seats an idle participant if there is room, and returns whether they may go on. Needs the study's lock."""
+    if participant.discarded:
+        return participant.status == Status.COMPLETED
+    if participant.status == Status.IDLE:
+        if study := participant.study:
+            release_idle(study)
+        if study is None or has_free_seat(study):
+            participant.status = Status.ACTIVE
+            participant.save(update_fields=["status"])
     return participant.status in (Status.ACTIVE, Status.COMPLETED)

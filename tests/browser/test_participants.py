@@ -81,7 +81,7 @@ def test_the_shared_link_asks_who_it_is_and_back_leads_nowhere(page, new_page, a
     click(tablet, "Carry on", "link")
     assert drawing.ready(tablet) == first
     tablet.goto(link)
-    click(tablet, "I am someone new")
+    click(tablet, "I am someone new", "link")
     click(tablet, "I agree")
     assert drawing.ready(tablet) != first
     headings = []

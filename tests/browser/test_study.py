@@ -208,7 +208,6 @@ def test_a_study_scenes_socket_answers_only_its_participant(page, stack):
 def test_a_preview_with_live_labels_and_automatic_grouping_stores_what_was_confirmed(new_page, stack, axe):
     def switch_on():
         page.get_by_role("switch", name="Show live labels").check()
-        page.get_by_label("Group strokes into objects automatically").check()
         page.get_by_label("Start with a short practice").uncheck()
 
     page = new_page(color_scheme="dark")

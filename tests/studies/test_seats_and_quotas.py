@@ -102,6 +102,16 @@ def test_the_dashboard_counts_completions_as_the_cap_does(one_seat, owner):
     assert dashboard.people(one_seat).items() >= {"completed": 1, "discarded": 0, "over_cap": 1}.items()
 
 
+@pytest.mark.parametrize("each", [1, 2])
+def test_someone_discarded_in_mid_study_gets_no_further_trial_and_does_not_complete(owner, each):
+    study = prompted_study(owner, ["sun", "tree"], quota=1, each=each)
+    person = enrolment.join(study)
+    exclusion = decisions.exclude(person, owner, "Not eligible")
+    assert (do_scene(person).completed_at, step_of(person), study.trials.count()) == (None, Step.DISCARDED, 1)
+    decisions.undo(exclusion, owner)
+    assert step_of(flow.advance(person)) == (Step.COMPLETED if each == 1 else Step.TRIAL)
+
+
 def test_someone_taken_back_in_mid_study_does_not_share_a_seat(one_seat, owner):
     first = enrolment.join(one_seat)
     exclusion = decisions.exclude(first, owner, "A slip")

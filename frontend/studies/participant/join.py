@@ -54,13 +54,12 @@ def shared_link(request: HttpRequest, code: str) -> HttpResponse:
         return redirect(address_of(held))
     if request.GET.get("instead_of") == held.pseudonym:
         return _consent(request, study, access_key)
-    if request.POST.get("instead_of") == held.pseudonym:
-        enrolment.step_away(held)  # or the newcomer could find their seat taken by someone who has left
-    elif not key:
-        return render(request, "studies/participant/who.html", {"study": study, "held": held})
     query = request.GET.copy()
     query["instead_of"] = held.pseudonym
-    return redirect(f"{request.path}?{query.urlencode()}")
+    as_newcomer = f"{request.path}?{query.urlencode()}"
+    if key:
+        return redirect(as_newcomer)
+    return render(request, "studies/participant/who.html", {"study": study, "held": held, "as_newcomer": as_newcomer})
 
 
 @never_cache
@@ -72,14 +71,14 @@ def personal_link(request: HttpRequest, token: str) -> HttpResponse:
     if link is None or (study := link.participant.study) is None:
         return leave(request, None, "spent")
     person = link.participant
-    if session.held_in(request, study) == person:
+    if (held := session.held_in(request, study)) == person:
         return redirect(address_of(person))
     if link.used_at and link.receipt != receipt:
         return leave(request, None, "spent")
     if person.status == Participant.Status.INVITED:
         return _consent(request, study, receipt, link)
     if request.method != "POST":
-        return render(request, "studies/participant/resume.html", {"study": study})
+        return render(request, "studies/participant/resume.html", {"study": study, "returning": person, "held": held})
     try:
         links.spend(link, receipt)
         session.remember(request, person)
@@ -90,7 +89,7 @@ def personal_link(request: HttpRequest, token: str) -> HttpResponse:
 
 
 def _consent(request: HttpRequest, study: Study, access_key: str, link: Link | None = None) -> HttpResponse:
-    recruitment, protocol = _recruitment(request), study.protocol()
+    recruitment, protocol, held = _recruitment(request), study.protocol(), session.held_in(request, study)
     if "sign_out" in request.POST:
         logout(request)
         return redirect(request.get_full_path())
@@ -98,15 +97,17 @@ def _consent(request: HttpRequest, study: Study, access_key: str, link: Link | N
         return redirect("declined", study.code)
     try:
         if "agree" in request.POST and request.POST.get("version", str(protocol.version)) == str(protocol.version):
-            person = enrolment.join(study, recruitment, protocol=protocol, link=link, access_key=access_key)
+            person = enrolment.join(
+                study, recruitment, protocol=protocol, link=link, access_key=access_key, replaces=held
+            )
             session.remember(request, person)
             return redirect(address_of(person))
-        enrolment.check_admission(study, recruitment, link)
+        enrolment.check_admission(study, recruitment, link, held)
     except REFUSALS as refusal:
         return leave(request, study, REASONS[type(refusal)])
     if "agree" in request.POST:
         messages.warning(request, "The study has just been changed. Please read this again.")
-    return _consent_page(request, study, nonce=new_token())
+    return _consent_page(request, study, nonce=new_token(), held=held)
 
 
 def _consent_page(request: HttpRequest, study: Study, **context: Any) -> HttpResponse:

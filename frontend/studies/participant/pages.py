@@ -18,7 +18,7 @@ from studies.models import Participant, Study
 from studies.participation.progress import Step, next_step
 
 View = Callable[[HttpRequest, Participant], HttpResponse | None]
-EXITS = (Step.COMPLETED, Step.FULL, Step.WITHDRAWN)
+EXITS = (Step.COMPLETED, Step.FULL, Step.DISCARDED, Step.WITHDRAWN)
 STATUSES = {"not_held": 403, "spent": 404, "deleted": 410}
 
 

@@ -95,16 +95,30 @@ class ProtocolForm(forms.ModelForm):
     min_objects = forms.IntegerField(label="Fewest objects in a scene", min_value=1, max_value=limits.OBJECTS_PER_SCENE)
     quota = forms.IntegerField(label="Drawings wanted of each category", min_value=1, max_value=10**6)
     method = forms.ChoiceField(choices=METHODS.items())
+    grouping = forms.ChoiceField(
+        label="Group strokes into objects automatically",
+        help_text="People then draw freely, and confirm each proposed object by labelling it. Otherwise they say "
+        "where each object ends.",
+        choices=[("", "When live labels are shown"), ("on", "Always"), ("off", "Never")],
+        required=False,
+    )
     keep_unknown = forms.BooleanField(label="Keep the categories that the model does not know", required=False)
     based_on = forms.IntegerField(widget=forms.HiddenInput, required=False)
 
     class Meta:
         model = Protocol
         fields = [name for name in SETTINGS if name not in ("kind", "groups", "questions")]
-        help_texts = {
-            "grouping": "People draw freely, and confirm each proposed object by labelling it. Off: they say where "
-            "each object ends.",
-        }
+
+    def get_initial_for_field(self, field: forms.Field, field_name: str) -> Any:
+        value = super().get_initial_for_field(field, field_name)
+        if field_name == "grouping":
+            return "" if value == self.initial["live_labels"] else "on" if value else "off"
+        return value
+
+    def clean(self) -> None:
+        if "grouping" in self.cleaned_data:
+            chosen = {"on": True, "off": False}
+            self.cleaned_data["grouping"] = chosen.get(self.cleaned_data["grouping"], self.cleaned_data["live_labels"])
 
 
 class GroupForm(forms.Form):

@@ -10,7 +10,7 @@ from scenes.access import may_draw
 from studies.participation import links
 from tests.frontend.studies.test_access import everything
 from tests.frontend.studies.test_joining import AGREE
-from tests.lab import complete, fresh, scene_of, set_cap
+from tests.lab import complete, fresh, prompted_study, scene_of, set_cap
 
 
 def consent(client, url):
@@ -39,10 +39,8 @@ def tablet(researcher, study):
     return client
 
 
-def someone_new(client, study, take):
-    link = f"/join/{study.code}/"
-    assert "Carry on, or someone new?" in client.get(link).text
-    return consent(client, client.post(link, {"instead_of": person_at(study, take).pseudonym}).url)
+def someone_new(client, study, _):
+    return consent(client, client.get(f"/join/{study.code}/").context["as_newcomer"])
 
 
 def handed_over(client, study, take):
@@ -91,12 +89,22 @@ def test_a_consent_form_from_before_someone_joined_neither_replaces_nor_becomes_
     assert (client.get(first).status_code, client.get(second).status_code, study.participants.count()) == (403, 200, 2)
 
 
-def test_a_newcomer_finds_the_seat_free_and_declining_costs_the_earlier_person_nothing(client, study):
-    first = consent(client, f"/join/{set_cap(study, 1).code}/")
-    asking = client.post(f"/join/{study.code}/", {"instead_of": person_at(study, first).pseudonym}).url
-    assert "Your consent" in client.get(asking).text
-    client.post(asking, {"decline": ""})
-    assert str(scene_of(person_at(study, first)).pk) in client.post(f"{first}next/", follow=True).text
+@pytest.mark.parametrize("way", ["shared", "Prolific", "personal"])
+def test_a_newcomer_gets_the_last_seat_and_prompt_from_whom_they_replace_but_only_by_consenting(client, owner, way):
+    study = set_cap(prompted_study(owner, ["sun"], quota=1, each=1), 1)
+    link = f"/join/{study.code}/"
+    earlier = person_at(study, consent(client, link))
+    url = {
+        "shared": f"{link}?instead_of={earlier}",
+        "Prolific": f"{link}?PROLIFIC_PID=b",
+        "personal": invitation(study),
+    }[way]
+    assert "will need a resume link" in client.get(url, follow=True).text
+    assert "This study is full" in Client().get(url).text
+    client.post(url, {"decline": ""})
+    assert fresh(earlier).status == "active"
+    assert scene_of(person_at(study, consent(client, url))).rules.prompt == "sun"
+    assert fresh(earlier).status == "idle"
 
 
 def test_next_participant_is_only_on_a_shared_device_and_asks_first(researcher, tablet, study):

@@ -142,3 +142,18 @@ def test_an_imported_study_takes_nobody_until_it_is_given_a_protocol_and_opened(
     assert "Taking part is voluntary" in client.get(link).text
     assert send(researcher, "/studies/old/edit/?preset=scenes").status_code == 302
     assert (study.protocol().kind, study.protocol().version) == ("objects", 2)
+
+
+@pytest.mark.parametrize(
+    ("changes", "grouping"),
+    [
+        ({}, False),
+        ({"live_labels": "on"}, True),
+        ({"live_labels": "on", "grouping": "off"}, False),
+        ({"grouping": "on"}, True),
+    ],
+)
+def test_live_labels_bring_automatic_grouping_unless_told_otherwise_and_the_choice_stays(researcher, changes, grouping):
+    send(researcher, "/studies/new/", name="Pilot", **changes)
+    send(researcher, "/studies/pilot/edit/")
+    assert Study.objects.get().protocols.get().grouping == grouping

@@ -207,6 +207,7 @@ class Lab(RuleBasedStateMachine):
         """Does what the page mainly asks for."""
         tab = self.tabs[index]
         buttons = [(url, fields) for url, fields in tab.controls if fields and not {"confirm", "decline"} & set(fields)]
+        buttons += [(url, fields) for url, fields in tab.controls if "instead_of" in url and not fields]
         if tab.scene:
             self.draw(index, submit=True)
             buttons = buttons[-1:]
