@@ -101,6 +101,7 @@ class StrokeGroup:
 class SceneSnapshot:
     id: UUID
     revision: int = NEVER
+    labelled_revision: int = NEVER
     stored_revision: int = NEVER
     """That of the prediction in the database. If another worker has changed it, its proposals replace ours."""
     rules: Rules = field(default_factory=Rules)

@@ -7,8 +7,10 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
+from threading import Lock
 from uuid import UUID
 
+from cachetools import TTLCache
 from django.db import InterfaceError, OperationalError, connection
 
 from scenes.live import broker, ranking, snapshot
@@ -30,7 +32,7 @@ MOST_THREADS = 3
 _CLAIM = """
 SELECT id, date_part('epoch', now() - waiting_since)
 FROM (SELECT id, waiting_since FROM scenes_scene WHERE waiting_since <= now() ORDER BY 2 LIMIT 500) AS waiting
-WHERE pg_try_advisory_lock(uuid_hash_extended(id, 0)) LIMIT %s
+WHERE id <> ALL(%s::uuid[]) AND pg_try_advisory_lock(uuid_hash_extended(id, 0)) LIMIT %s
 """
 # Losing this in a crash only makes the scene wait again, so it does not wait for the disk. Nor does it wait for a
 # scene that is being edited, which stays in line. A large scene that is edited faster than it is labelled sits out a
@@ -55,6 +57,10 @@ UPDATE scenes_scene AS scene SET waiting_since = CASE
     labels_shown = labels_shown OR (new.shown AND submitted_at IS NULL)
 FROM new WHERE scene.id = new.scene_id RETURNING scene.id, new.revision
 """
+
+_stuck: TTLCache[UUID, None] = TTLCache(10_000, ttl=1)
+"""Scenes whose row stays locked, as by a frozen web server. They would otherwise fill every batch."""
+_stuck_lock = Lock()
 
 
 def label_for_a_while() -> bool:
@@ -89,9 +95,11 @@ def _helpers() -> ThreadPoolExecutor:
 
 
 def label_waiting() -> int:
-    """Labels a few of the scenes that have waited longest, and returns how many it finished with."""
+    """Labels a few of the scenes that have waited longest, and returns how many."""
     with connection.cursor() as cursor:
-        cursor.execute(_CLAIM, [SCENES_AT_ONCE])
+        with _stuck_lock:
+            stuck = list(_stuck)
+        cursor.execute(_CLAIM, [stuck, SCENES_AT_ONCE])
         waited = dict(cursor.fetchall())
         if not waited:
             return 0
@@ -138,11 +146,15 @@ def _label(scene_ids: Sequence[UUID], *, hurry: bool) -> int:
     rows = [_row(scene, predicted.get(scene)) for scene in scenes.values()]
     with connection.cursor() as cursor:
         cursor.execute(_SAVE, [list(column) for column in zip(*rows, strict=True)])
-        saved = cursor.fetchall()
-    for scene_id, revision in saved:
-        scenes[scene_id].stored_revision = revision
+        saved = dict(cursor.fetchall())
+    for scene in scenes.values():
+        scene.stored_revision = saved.get(scene.id, scene.stored_revision)
+        if scene.id not in saved and scene.labelled_revision == scene.revision:
+            with _stuck_lock:
+                _stuck[scene.id] = None
+        scene.labelled_revision = scene.revision
     snapshot.keep(list(scenes.values()))
-    return len(saved)
+    return len(scenes)
 
 
 def _digests(scene: SceneSnapshot) -> tuple[str, str]:

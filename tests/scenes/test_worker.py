@@ -1,8 +1,9 @@
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
 from django.contrib.postgres.functions import TransactionNow
-from django.db import transaction
+from django.db import connection, transaction
 
 from ink.formats.scene_json import scene_to_dict
 from ink.scene import Scene as InkScene
@@ -10,6 +11,7 @@ from scenes import assets, store
 from scenes.live import broker, predictions, snapshot, worker
 from scenes.models import Prediction, Scene
 from tests import shapes
+from tests.stack import wait_for
 
 
 def stored(scene):
@@ -107,3 +109,17 @@ def test_only_a_large_scene_edited_during_its_turn_sits_out(editor, monkeypatch,
         worker.label_waiting()
         assert Scene.objects.filter(waiting_since__gt=TransactionNow()).exists() == rests
     assert Scene.objects.get().waiting_since
+
+
+def test_scenes_whose_rows_stay_locked_hold_up_no_other(editor):
+    frozen = [editor() for _ in range(worker.SCENES_AT_ONCE)]
+    for edit in (*frozen, free := editor()):
+        edit.draw("a", shapes.house())
+    with closing(connection.copy()) as other, other.cursor() as cursor:
+        keys = [edit.scene.pk for edit in frozen]
+        cursor.execute("BEGIN; SELECT FROM scenes_scene WHERE id = ANY(%s) FOR NO KEY UPDATE", [keys])
+        for _ in range(3):
+            worker.label_waiting()
+        assert best(free) == ["house"]
+    wait_for(lambda: not worker.label_waiting() and not Scene.objects.exclude(waiting_since=None).exists())
+    assert best(frozen[0]) == ["house"]
