@@ -25,7 +25,8 @@ from ink.reading import read_upload
 from ink.scene import Scene
 from recognition.batch import batches, rank_scenes
 from recognition.recogniser import Recogniser
-from scenes.live import broker, queries, recognisers, snapshot, worker
+from scenes.live import broker, queries, recognisers, worker
+from scenes.live.groups import STROKES_GROUPED_AT_ONCE
 from scenes.live.ranking import ranked
 
 log = logging.getLogger(__name__)
@@ -92,7 +93,7 @@ def classify(
     for batch in batches(scenes, OBJECTS_A_TURN):
         if not broker.worker_alive():
             raise NoWorker("No worker is running.")
-        large = max(len(scene.objects) + len(scene.loose) for scene in batch) > snapshot.STROKES_GROUPED_AT_ONCE
+        large = max(len(scene.objects) + len(scene.loose) for scene in batch) > STROKES_GROUPED_AT_ONCE
         queue, patience = ("background", 120) if large else ("live", 30)
         arguments = ["".join(map(scene_to_line, batch)), method, vocabulary, top]
         try:

@@ -22,7 +22,7 @@ def _answer(scene_id: UUID, question: dict[str, Any]) -> dict[str, Any]:
     found = snapshot.read([scene_id])
     if not found or not found[0].rules.live_labels:
         raise InputError("Labels are not shown in this scene.")
-    recogniser, groups = found[0].recogniser, found[0].groups()[0]
+    recogniser, groups = found[0].recogniser, found[0].current_groups()[0]
     snapshot.keep(found)
     objects = [group.drawn for group in groups]
     if question["type"] == "suggest":

@@ -10,7 +10,8 @@ import numpy as np
 from classifier.model import Model
 from recognition.recogniser import Guess, Ranking
 from relations.scene_arrays import SceneArrays
-from scenes.live.snapshot import SceneSnapshot, StrokeGroup
+from scenes.live.groups import StrokeGroup
+from scenes.live.snapshot import SceneSnapshot
 
 TOP = 5
 REACH = 16
@@ -40,7 +41,7 @@ def add_logits(scenes: Iterable[tuple[SceneSnapshot, list[StrokeGroup]]]) -> Non
 
 def rank(scene: SceneSnapshot, groups: list[StrokeGroup]) -> bytes:
     """The unlabelled groups with their rankings, as JSON. `add_logits` comes first."""
-    touched, scene.touched = scene.touched, []
+    touched, scene.groups.touched = scene.groups.touched, []
     if touched and any(group.drawn.label is None for group in groups):
         context, due = _around(touched, groups)
         for group, ranking in zip(context, rankings(scene, context), strict=True):

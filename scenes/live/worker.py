@@ -14,8 +14,9 @@ from cachetools import TTLCache
 from django.db import InterfaceError, OperationalError, connection
 
 from scenes.live import broker, ranking, snapshot
+from scenes.live.groups import StrokeGroup
 from scenes.live.predictions import labels_message
-from scenes.live.snapshot import SceneSnapshot, StrokeGroup
+from scenes.live.snapshot import SceneSnapshot
 from scenes.models import Label, Scene
 
 log = logging.getLogger(__name__)
@@ -114,7 +115,7 @@ def rank_labels(scene_ids: Iterable[UUID]) -> None:
     """Give every label of these scenes that lacks one a ranking, imported labels included."""
     for scene_id in scene_ids:
         for scene in snapshot.read([scene_id], anew=True):
-            _fill_rankings(scene, scene.groups()[0], imported=True)
+            _fill_rankings(scene, scene.current_groups()[0], imported=True)
 
 
 def _label_each_that_can_be(scene_ids: Sequence[UUID], *, hurry: bool) -> int:
@@ -134,7 +135,9 @@ def _label(scene_ids: Sequence[UUID], *, hurry: bool) -> int:
     scenes = {scene.id: scene for scene in snapshot.read(scene_ids)}
     if not scenes:
         return 0
-    grouped = {scene: groups for scene in scenes.values() for groups, whole in [scene.groups(hurry=hurry)] if whole}
+    grouped = {
+        scene: groups for scene in scenes.values() for groups, whole in [scene.current_groups(hurry=hurry)] if whole
+    }
     ranking.add_logits(grouped.items())
     predicted = {scene: ranking.rank(scene, groups) for scene, groups in grouped.items()}
     broker.push_labels(
@@ -165,14 +168,11 @@ def _row(scene: SceneSnapshot, groups: bytes | None) -> tuple[object, ...]:
     """The values for `_SAVE`. A scene that is only partly grouped has no `groups`, and stores just its proposals."""
     shown = scene.rules.live_labels and bool(scene.recogniser.categories) and groups not in (None, b"[]")
     revision = -1 if groups is None else scene.revision
-    return scene.id, revision, *_digests(scene), (groups or b"[]").decode(), bytes(scene.proposals), shown
+    return scene.id, revision, *_digests(scene), (groups or b"[]").decode(), bytes(scene.groups.proposals), shown
 
 
 def _fill_rankings(scene: SceneSnapshot, groups: list[StrokeGroup], *, imported: bool) -> None:
-    """Ranks the object of each label that has no ranking, given the labels chosen before it.
-
-    Once the scene is submitted, so is every label whose ranking nobody saw: its object may have grown since.
-    """
+    """Ranks the object of each label that needs a ranking, given the labels chosen before it."""
     due, scene.labels_to_rank = scene.labels_to_rank, []
     if not due:
         return

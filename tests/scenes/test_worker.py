@@ -8,7 +8,7 @@ from django.db import connection, transaction
 from ink.formats.scene_json import scene_to_dict
 from ink.scene import Scene as InkScene
 from scenes import assets, store
-from scenes.live import broker, predictions, snapshot, worker
+from scenes.live import broker, predictions, worker
 from scenes.models import Prediction, Scene
 from tests import shapes
 from tests.stack import wait_for
@@ -76,7 +76,7 @@ def test_an_activated_graph_is_used_without_a_restart_except_where_one_is_pinned
 
 
 def test_many_loose_strokes_are_grouped_over_several_turns_and_shown_only_when_whole(editor, monkeypatch):
-    monkeypatch.setattr(snapshot, "STROKES_GROUPED_AT_ONCE", 3)
+    monkeypatch.setattr("scenes.live.groups.STROKES_GROUPED_AT_ONCE", 3)
     scene = Scene()
     store.create([(scene, InkScene("file", loose=(*shapes.house(), *shapes.umbrella(600))))])
     assert predictions.request(scene.pk)
