@@ -40,7 +40,8 @@ def overshoot(data: bytes | memoryview, dx: float, dy: float) -> NDArray[np.floa
 def to_ink(data: bytes | memoryview, dx: float, dy: float) -> Stroke:
     """The stroke where it now stands."""
     rows = unpack(data)
-    stroke = rows[:, : 2 if np.isnan(rows[0, TIME]) else 3].copy()
-    if dx or dy:
-        stroke[:, :2] += dx, dy
-    return stroke
+    return moved(rows[:, : 2 if np.isnan(rows[0, TIME]) else 3].copy(), dx, dy)
+
+
+def moved(stroke: Stroke, dx: float, dy: float) -> Stroke:
+    return stroke + np.array([dx, dy, 0])[: stroke.shape[1]] if dx or dy else stroke

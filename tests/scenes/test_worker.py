@@ -1,19 +1,25 @@
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
 from django.contrib.postgres.functions import TransactionNow
-from django.db import transaction
+from django.db import connection, transaction
 
 from ink.formats.scene_json import scene_to_dict
 from ink.scene import Scene as InkScene
 from scenes import assets, store
-from scenes.live import broker, predictions, snapshot, worker
+from scenes.live import broker, predictions, worker
 from scenes.models import Prediction, Scene
 from tests import shapes
+from tests.stack import wait_for
+
+
+def stored(scene):
+    return predictions.load([scene.pk])[scene.pk].groups
 
 
 def best(edit):
-    return [group["ranking"][0]["label"] for group in Prediction.objects.get(scene=edit.scene).groups]
+    return [group["ranking"][0]["label"] for group in stored(edit.scene)]
 
 
 def test_a_scene_that_fails_does_not_stall_the_others(editor, caplog):
@@ -70,14 +76,14 @@ def test_an_activated_graph_is_used_without_a_restart_except_where_one_is_pinned
 
 
 def test_many_loose_strokes_are_grouped_over_several_turns_and_shown_only_when_whole(editor, monkeypatch):
-    monkeypatch.setattr(snapshot, "STROKES_GROUPED_AT_ONCE", 3)
+    monkeypatch.setattr("scenes.live.groups.STROKES_GROUPED_AT_ONCE", 3)
     scene = Scene()
     store.create([(scene, InkScene("file", loose=(*shapes.house(), *shapes.umbrella(600))))])
     assert predictions.request(scene.pk)
     assert worker.label_waiting()
     assert predictions.newer_than(scene.pk, -1) is None
-    assert not worker.label_waiting()
-    assert [len(group["strokes"]) for group in Prediction.objects.get(scene=scene).groups] == [3, 2]
+    assert not worker.label_for_a_while()
+    assert [len(group["strokes"]) for group in stored(scene)] == [3, 2]
     assert not predictions.request(scene.pk)
 
 
@@ -103,3 +109,17 @@ def test_only_a_large_scene_edited_during_its_turn_sits_out(editor, monkeypatch,
         worker.label_waiting()
         assert Scene.objects.filter(waiting_since__gt=TransactionNow()).exists() == rests
     assert Scene.objects.get().waiting_since
+
+
+def test_scenes_whose_rows_stay_locked_hold_up_no_other(editor):
+    frozen = [editor() for _ in range(worker.SCENES_AT_ONCE)]
+    for edit in (*frozen, free := editor()):
+        edit.draw("a", shapes.house())
+    with closing(connection.copy()) as other, other.cursor() as cursor:
+        keys = [edit.scene.pk for edit in frozen]
+        cursor.execute("BEGIN; SELECT FROM scenes_scene WHERE id = ANY(%s) FOR NO KEY UPDATE", [keys])
+        for _ in range(3):
+            worker.label_waiting()
+        assert best(free) == ["house"]
+    wait_for(lambda: not worker.label_waiting() and not Scene.objects.exclude(waiting_since=None).exists())
+    assert best(frozen[0]) == ["house"]
