@@ -50,7 +50,7 @@ class SceneConsumer(AsyncWebsocketConsumer):
         self.questions: asyncio.Queue[dict[str, Any]] = asyncio.Queue(limits.QUESTIONS_AT_ONCE)
         self.jobs: list[asyncio.Task[None]] = []
         try:
-            with relay.listening(self.scene_id.hex, self.hear):
+            with self.permit, relay.listening(self.scene_id.hex, self.hear):
                 while (message := await receive())["type"] != "websocket.disconnect":
                     if not self.closed:
                         await self.or_close(getattr(self, message["type"].replace(".", "_"))(message))

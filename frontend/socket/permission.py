@@ -4,12 +4,11 @@ import asyncio
 from contextlib import suppress
 from functools import cache
 from uuid import UUID
-from weakref import WeakSet
 
 from django.contrib.auth import get_user
 from django.contrib.sessions.backends.db import SessionStore
 from django.core.exceptions import PermissionDenied
-from django.db import connection
+from django.db import Error, connection
 from django.http import HttpRequest
 
 from frontend.socket import database
@@ -31,8 +30,13 @@ class Permit:
     def __init__(self, scene_id: UUID, session_key: str) -> None:
         self.scene_id, self.session_key, self.grounds = scene_id, session_key.replace("\0", "")[:100], ""
         self.in_doubt = asyncio.Event()
+
+    def __enter__(self) -> None:
         _permits.add(self)
         _watcher()
+
+    def __exit__(self, *_: object) -> None:
+        _permits.remove(self)
 
     def scene(self) -> Scene:
         """Raises `PermissionDenied` or `Scene.DoesNotExist`."""
@@ -54,7 +58,7 @@ class Permit:
                     await database.read(self.scene)
 
 
-_permits: WeakSet[Permit] = WeakSet()
+_permits: set[Permit] = set()
 
 
 def _grounds(permits: list[Permit]) -> list[str]:
@@ -68,7 +72,7 @@ def _watcher() -> asyncio.Task[None]:
     async def watch() -> None:
         while True:
             await asyncio.sleep(SECONDS_BETWEEN_CHECKS)
-            with suppress(Exception):  # the next look makes up for it
+            with suppress(Error):  # the next look makes up for it
                 await _look([permit for permit in _permits if permit.grounds])
 
     return asyncio.create_task(watch())

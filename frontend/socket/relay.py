@@ -1,6 +1,7 @@
 """The sockets' side of Redis. Threads of its own do the talking, so no socket ever waits for the broker."""
 
 import asyncio
+import logging
 import secrets
 import threading
 import time
@@ -13,6 +14,8 @@ from uuid import UUID
 from scenes import tasks
 from scenes.live import broker
 from scenes.live.broker import Event
+
+log = logging.getLogger(__name__)
 
 SECONDS_BETWEEN_LOOKS = 0.5
 SECONDS_A_LOOK_HOLDS = 3
@@ -81,6 +84,9 @@ def _deliver(events: list[Event]) -> None:
 
 def _call() -> None:
     while True:
-        tasks.call_worker()
+        try:
+            tasks.call_worker()
+        except Exception:  # this thread is the only one that calls
+            log.exception("The worker could not be called")
         _wanted.wait()
         _wanted.clear()

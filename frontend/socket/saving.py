@@ -8,7 +8,7 @@ from functools import cache
 
 from frontend.socket import database, relay
 from scenes.editing import commit
-from scenes.editing.append import is_one_stroke
+from scenes.editing.append import PLANNING, is_one_stroke
 from scenes.editing.changes import Edit
 from scenes.editing.commit import EditResult
 
@@ -16,9 +16,6 @@ SECONDS_BETWEEN_COMMITS = 0.02
 """A lone stroke is committed at once. In a crowd, strokes share a statement and a call to the worker."""
 PAUSES_FOR_A_LOCK = (0.005, 0.015, 0.03, 0.05, *[0.1] * 9)
 SECONDS_UNTIL_STUCK = 5
-
-# The shared statement is planned once, perhaps on empty tables, so the plan must be one that suits full ones.
-_BY_INDEX = dict.fromkeys(("enable_seqscan", "enable_hashjoin", "enable_mergejoin", "enable_bitmapscan", "jit"), "off")
 
 _Waiting = tuple[Edit, asyncio.Future[EditResult | None]]
 _under_way: dict[object, float] = {}
@@ -71,7 +68,7 @@ def writer() -> queue.SimpleQueue[_Waiting]:
 
 
 def _write(waiting: queue.SimpleQueue[_Waiting]) -> None:
-    database.adopt_thread(plan_cache_mode="force_generic_plan", **_BY_INDEX)
+    database.adopt_thread(**PLANNING)
     commit.commit_strokes([])
     while True:
         batch = [waiting.get()]

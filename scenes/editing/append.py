@@ -15,6 +15,7 @@ from ink import limits
 from scenes.editing.changes import Draw, Edit
 
 # Counting a scene's objects sees the statement's snapshot, so the row that was locked must be that snapshot's too.
+# Each ORDER BY leaves the planner one index to choose, under `PLANNING`.
 _PREPARE = """
 PREPARE append_strokes (json, int, int, int, int) AS
 WITH taken AS (
@@ -28,11 +29,16 @@ WITH taken AS (
         AND pg_column_size(clients) < 8000 AND clients -> new.client -> 'barred' IS NULL
         AND coalesce((clients -> new.client ->> 'seq')::int, 0) = new.seq - 1
         AND (new.seq > 1 OR (SELECT count(*) FROM jsonb_object_keys(clients)) < $4)
-        AND (SELECT true FROM scenes_stroke WHERE scene_id = new.id AND key = new.key) IS NULL
+        AND new.key IS DISTINCT FROM (
+            SELECT key FROM scenes_stroke WHERE scene_id = new.id AND key >= new.key ORDER BY key LIMIT 1)
         AND CASE
             WHEN new.object_key = '' THEN (rules -> 'grouping')::bool
             WHEN stroke_count < $5 THEN true
-            ELSE revision = (SELECT revision FROM scenes_scene WHERE id = new.id) AND $5 > (
+            WHEN revision <> (SELECT revision FROM scenes_scene WHERE id = new.id) THEN false
+            WHEN (new.object_key, 'drawn') = (
+                SELECT object_key, state FROM scenes_stroke WHERE scene_id = new.id ORDER BY number DESC LIMIT 1)
+                THEN true
+            ELSE $5 > (
                 SELECT count(*) FROM (
                     SELECT DISTINCT object_key FROM scenes_stroke WHERE scene_id = new.id AND state = 'drawn') AS keys)
             END
@@ -48,6 +54,9 @@ SET revision = revision + 1, stroke_count = stroke_count + 1, point_count = poin
     screen = coalesce(taken.screen, scene.screen), updated_at = now(), waiting_since = coalesce(waiting_since, now())
 FROM taken WHERE scene.id = taken.id RETURNING place, revision
 """
+_SHUNNED = ("seqscan", "bitmapscan", "sort", "hashjoin", "mergejoin")
+PLANNING = {"plan_cache_mode": "force_generic_plan", "jit": "off"} | {f"enable_{way}": "off" for way in _SHUNNED}
+"""For a connection that only appends. It plans once, perhaps on empty tables, and the plan must suit full ones."""
 _prepared: WeakSet[Any] = WeakSet()
 
 

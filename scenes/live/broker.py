@@ -88,7 +88,7 @@ def _publish(events: list[Event]) -> None:
 def listen(seconds: float) -> Iterator[list[Event]]:
     """Whatever is pushed to any socket, and an empty list after `seconds` of silence. It outlasts the broker."""
     while True:
-        with suppress(redis.RedisError), client().pubsub() as subscription:
+        with suppress(redis.RedisError, msgspec.DecodeError), client().pubsub() as subscription:
             subscription.subscribe(_SOCKETS)
             while True:
                 message = subscription.get_message(timeout=seconds)

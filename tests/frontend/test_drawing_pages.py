@@ -51,7 +51,7 @@ def test_nobody_else_reaches_a_scene(client, owner, method, path):
 def test_the_page_holds_the_scene_as_text_and_is_not_cached(client, owner):
     scene = scene_of(owner, "house", title="</script><b>")
     response = client.get(f"/scenes/{scene.pk}")
-    assert '"labels": {"o0": "house"}' in response.text
+    assert '"labels":{"o0":"house"}' in response.text
     assert "</script><b>" not in response.text
     assert "no-store" in response["Cache-Control"]
 

@@ -4,6 +4,7 @@ import io
 import json
 from contextlib import closing
 
+import msgspec
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -13,7 +14,8 @@ from ink.formats.scene_json import scene_to_line
 from ink.formats.svg import scene_to_svg
 from ink.reading import read_upload
 from scenes import store
-from scenes.editing import commit, refusals
+from scenes.editing import append, commit, refusals
+from scenes.editing.changes import Changes
 from scenes.models import Scene
 from studies.export.contents import Export
 from studies.export.packing import as_zip
@@ -79,6 +81,27 @@ def test_strokes_of_many_scenes_are_one_statement_and_a_locked_scene_is_passed_b
     others[0](move("s", 1))
     others[0](stroke("a"), stroke("b"))
     assert (others[0].scene.revision, others[0].scene.reworked) == (3, 2)
+
+
+def test_a_stroke_reads_few_rows_of_a_large_scene_though_it_was_planned_for_empty_tables(db):
+    def rows_read():
+        cursor.execute("SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables")
+        return cursor.fetchone()[0]
+
+    def appended(seq, key):
+        changes = msgspec.convert([stroke(f"new{seq}", object=key)], Changes)
+        return append.append([commit.Edit(scene.pk, "c", seq, changes)])
+
+    scene = Scene.objects.create()
+    with connection.cursor() as cursor:
+        for setting in append.PLANNING.items():
+            cursor.execute("SELECT set_config(%s, %s, true)", setting)
+        cursor.execute("DISCARD PLANS")
+        assert appended(1, None)
+        edit(scene, *(stroke(f"s{number}") for number in range(1500)))
+        before = rows_read()
+        assert appended(2, "o1") and appended(3, None)
+        assert rows_read() - before < 30
 
 
 def test_ink_cannot_be_moved_past_the_limit(db):
