@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import time
+from collections.abc import Iterable
 from typing import Any
 
 from daphne.server import Server, twisted_loop  # first: it chooses the reactor
@@ -72,15 +73,23 @@ class PacedSocket(ws_protocol.WebSocketProtocol):
 
     stopProducing = resumeProducing
 
-    async def send_text(self, text: str) -> None:
-        """In frames, which `sendMessage` would hold to the limit on what clients send."""
-        data = text.encode()
+    async def send_text(self, parts: Iterable[bytes]) -> None:
+        """One message, frame by frame. `sendMessage` would hold it to the limit on what clients send."""
         async with self.sending:
-            for start in range(0, len(data), FRAME_BYTES):
-                if self.state == self.STATE_OPEN:
-                    end = start + FRAME_BYTES
-                    self.sendFrame(0 if start else self.MESSAGE_TYPE_TEXT, data[start:end], fin=end >= len(data))
-                    await self.writable.wait()
+            opcode, waiting = self.MESSAGE_TYPE_TEXT, bytearray()
+            for part in parts:
+                waiting += part
+                while len(waiting) > FRAME_BYTES:
+                    await self.send_frame(opcode, waiting[:FRAME_BYTES], last=False)
+                    await asyncio.sleep(0)
+                    opcode = 0  # a continuation
+                    del waiting[:FRAME_BYTES]
+            await self.send_frame(opcode, waiting, last=True)
+
+    async def send_frame(self, opcode: int, payload: bytearray, *, last: bool) -> None:
+        if self.state == self.STATE_OPEN:
+            self.sendFrame(opcode, payload, fin=last)
+            await self.writable.wait()
 
     def sendData(self, data: bytes, *_: Any) -> None:
         """Straight to the kernel if nothing is queued, which saves two system calls and a turn of the event loop."""
@@ -117,8 +126,9 @@ class PacedSocket(ws_protocol.WebSocketProtocol):
 
 class PacedServer(Server):
     async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
+        """In place of `text`, a socket may give its `parts` in UTF-8, so that a large one is never copied whole."""
         if message["type"] == "websocket.send":
-            await protocol.send_text(message["text"])
+            await protocol.send_text(message.get("parts") or [message["text"].encode()])
         else:
             await super().handle_reply(protocol, message)
 

@@ -150,9 +150,11 @@ class SceneConsumer(AsyncWebsocketConsumer):
     async def send_scene(self) -> None:
         lane = database.read_large if self.scene.point_count > POINTS_OF_A_LARGE_SCENE else database.read
         snapshot = await lane(self.read_scene)
-        self.revision = snapshot["revision"]
-        await self.reply(**snapshot)
-        if snapshot["strokes"]:
+        self.revision, strokes = snapshot["revision"], snapshot.pop("strokes")
+        listed = [part for stroke in strokes for part in (b",", stroke)][1:]
+        parts = [msgspec.json.encode(snapshot)[:-1], b',"strokes":[', *listed, b"]}"]
+        await self.base_send({"type": "websocket.send", "parts": parts})
+        if strokes:
             await self.fetch_labels(newer_than=-1)
 
     def read_scene(self) -> dict[str, Any]:
