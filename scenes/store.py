@@ -88,15 +88,17 @@ FROM scenes_scene AS scene WHERE id = %s
 """
 
 
-def scene_message(scene: Scene) -> dict[str, Any]:
+def scene_message(scene: Scene, step: int = 1) -> dict[str, Any]:
     """The protocol's `scene` message, for msgspec to encode.
 
     One statement sees one revision, and points never change, so no lock is needed. The strokes are already JSON:
     encoding a large scene in one call would stop every other thread for as long as it took.
+
+    With a `step`, strokes keep one point in so many, and their last, and the revision is -1: it is not the scene.
     """
     whole: Any = next(iter(Scene.objects.raw(_WHOLE, [scene.pk])), None)
     rows = {key: row for key, *row in (whole and whole.placed) or ()}
-    strokes = {key: _described(data, *rows[key]) for key, data in points.read(list(rows))}
+    strokes = {key: _described(data, step, *rows[key]) for key, data in points.read(list(rows))}
     if whole is None or len(strokes) < len(rows):
         raise Scene.DoesNotExist
     scene = whole
@@ -104,7 +106,7 @@ def scene_message(scene: Scene) -> dict[str, Any]:
         "type": "scene",
         "id": str(scene.pk),
         "title": scene.title,
-        "revision": scene.revision,
+        "revision": scene.revision if step == 1 else -1,
         "clock": round((timezone.now() - scene.created_at).total_seconds() * 1000),
         "width": scene.width,
         "height": scene.height,
@@ -117,9 +119,10 @@ def scene_message(scene: Scene) -> dict[str, Any]:
 
 
 def _described(
-    data: memoryview, key: str, object_key: str, pointer: str, dx: float, dy: float, state: str
+    data: memoryview, step: int, key: str, object_key: str, pointer: str, dx: float, dy: float, state: str
 ) -> msgspec.Raw:
-    columns = zip("xytp", points.unpack(data).T, strict=True)
+    rows = points.unpack(data)
+    columns = zip("xytp", np.concatenate([rows[:-1:step], rows[-1:]]).T, strict=True)
     stroke = {
         "id": key,
         "object": object_key or None,

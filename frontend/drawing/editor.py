@@ -10,6 +10,8 @@ from ink import limits
 from scenes import store
 from scenes.models import Scene
 
+POINTS_IN_A_PAGE = 50_000
+"""A larger scene is thinned, and shown so until its socket has brought it whole."""
 LIMITS = {
     "pointsPerStroke": limits.POINTS_PER_STROKE,
     "pointsPerScene": limits.POINTS_PER_SCENE,
@@ -26,7 +28,7 @@ def editor_context(scene: Scene, *, submit_url: str | None = None, global_keys: 
     With `submit_url`, a Submit button locks the scene over its socket and then POSTs there. Without `global_keys`,
     shortcuts work only while the focus is in the editor, which suits a page that has several.
     """
-    snapshot = store.scene_message(scene)
+    snapshot = store.scene_message(scene, step=1 + scene.point_count // POINTS_IN_A_PAGE)
     editor = {
         "id": f"editor-{secrets.token_hex(4)}",  # the prefix of its elements' ids
         "scene": scene.pk,
@@ -38,6 +40,6 @@ def editor_context(scene: Scene, *, submit_url: str | None = None, global_keys: 
 
 
 def _json_script(value: object) -> SafeString:
-    """As Django's filter, which would stop every other thread for seconds on a large scene."""
+    """As Django's filter, which cannot take strokes that are already JSON."""
     text = msgspec.json.encode(value).replace(b"<", rb"\u003C").decode()
     return SafeString(f'<script type="application/json">{text}</script>')

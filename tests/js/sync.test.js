@@ -77,6 +77,14 @@ test("an edit that is too large for the server is taken back, and later ones go 
   assert.deepEqual([reasons, server.take()], [["That change is too large to save."], [{ type: "sync" }]]);
 });
 
+test("a page's thinned scene is replaced by the socket's", () => {
+  const [server, shown] = [new FakeTransport(), []];
+  const sync = new Sync(server, new Outbox("scene", null), 2, { scene: ({ title }) => shown.push(title) });
+  sync.loadSnapshot(snapshot({ revision: -1, title: "thinned" }));
+  server.receive(snapshot({ title: "whole" }));
+  assert.deepEqual([shown, server.take()], [["thinned", "whole"], []]);
+});
+
 test("the scene is asked for when a revision shows another tab's edit", () => {
   const { server } = connect(1);
   server.revision++;

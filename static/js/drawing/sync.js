@@ -130,7 +130,8 @@ export class Sync {
   loadSnapshot(snapshot) {
     this.#clockOffset = Math.max(this.#clockOffset, snapshot.clock - performance.now());
     this.#snapshotSeqs = snapshot.clients;
-    const unchanged = snapshot.revision === this.#revision.shown && !this.#showsRefusedEdit;
+    // The revision is -1 in a page that holds a large scene thinned.
+    const unchanged = snapshot.revision === this.#revision.shown && snapshot.revision >= 0 && !this.#showsRefusedEdit;
     this.#revision.shown = this.#revision.latest = snapshot.revision;
     this.#showsRefusedEdit = this.#syncing = false;
     const missing = this.queue.filter((edit) => this.#notInSnapshot(edit));

@@ -191,7 +191,9 @@ def test_a_scene_larger_than_any_message_reopens(owner, large_scene):
     assert [len(s["x"]) for s in pen.scene["strokes"]] == [limits.POINTS_PER_STROKE] * 12
     with owner.opener.open(f"{owner.url}/scenes/{large_scene}") as reply:
         script = reply.read().decode().split('<script type="application/json">')[1].split("</script>")[0]
-    assert json.loads(script)["snapshot"]["strokes"] == pen.scene["strokes"]
+    thinned = json.loads(script)["snapshot"]
+    assert thinned["revision"] == -1
+    assert [s["x"] for s in thinned["strokes"]] == [s["x"][::5] + s["x"][-1:] for s in pen.scene["strokes"]]
 
 
 def test_a_client_that_does_not_read_is_not_served_until_it_does(stack, owner, large_scene):
