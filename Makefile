@@ -44,3 +44,4 @@ browser: setup
 	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null \
 		|| { [ "$$(id -u)" = 0 ] && grep -qx ID=debian /etc/os-release && apt-get update -qq && apt-get install -qq chromium; } \
 		|| $(BIN)/playwright install chromium
+	$(BIN)/python -m tests.browser.firefox
