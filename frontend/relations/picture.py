@@ -1,4 +1,4 @@
-"""Lays out a category's neighbours: those mostly above it fan upwards, and the others downwards."""
+"""Lays out a category's neighbours in three bands: usually above it, usually below it, and neither."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from relations.graph import Neighbour
 
-WIDTH, CARD_WIDTH, CARD_HEIGHT, PITCH = 440, 178, 48, 58
-MARGIN, HUB_SPACE, HUB_HEIGHT = 34, 46, 44
+WIDTH, CARD_WIDTH, CARD_HEIGHT, PITCH = 440, 168, 48, 58
+HEADING, PADDING, HUB_WIDTH = 30, 8, 44
+LETTERS = 34  # of the chosen name; the template cuts it there
 
 
 class Row(NamedTuple):
@@ -31,8 +32,13 @@ class Card(NamedTuple):
     link: str
     """The SVG path from the hub."""
     thickness: float
-    emblem: tuple[Rectangle, Rectangle]
-    """The chosen category's box and the neighbour's, in their usual layout."""
+
+
+class Band(NamedTuple):
+    place: str
+    """`above`, `below`, or empty for neither."""
+    y: int
+    height: int
 
 
 class Picture(NamedTuple):
@@ -41,6 +47,7 @@ class Picture(NamedTuple):
     hub: Rectangle
     middle: int
     cards: list[Card]
+    bands: list[Band]
 
 
 def rows_for(neighbours: Iterable[Neighbour]) -> list[Row]:
@@ -48,42 +55,26 @@ def rows_for(neighbours: Iterable[Neighbour]) -> list[Row]:
 
 
 def lay_out(category: str, rows: Sequence[Row]) -> Picture:
-    level_first = sorted(rows, key=lambda row: abs(_balance(row.neighbour, "above", "below")))
-    upper = [row for row in level_first if _balance(row.neighbour, "above", "below") > 0]
-    lower = [row for row in level_first if row not in upper]
-    above, below = (MARGIN + HUB_SPACE + PITCH * math.ceil(len(half) / 2) for half in (upper, lower))
+    """A neighbour is above or below only where its row says so. The hub is tall, so that the others are beside it."""
+    above, below = ([row for row in rows if place in row.neighbour.attributes] for place in ("above", "below"))
+    beside = [row for row in rows if row not in above + below]
+    heights = [HEADING + PITCH * math.ceil(len(own) / 2) + PADDING if own else 0 for own in (above, beside, below)]
+    heights[1] = max(heights[1], 2 * PADDING + 40 + 11 * min(len(category), LETTERS))
+    hub = Rectangle((WIDTH - HUB_WIDTH) // 2, heights[0] + PADDING, HUB_WIDTH, heights[1] - 2 * PADDING)
     most = max((row.pictures for row in rows), default=1)
-    cards = []
-    for half, down in ((upper, -1), (lower, 1)):
-        for index, row in enumerate(half):
-            side, rank = (1 if index % 2 else -1), index // 2
-            y = above + down * (HUB_SPACE + PITCH * rank + PITCH // 2)
-            root, edge = WIDTH // 2 + side * max(22 - 4 * rank, 0), WIDTH // 2 + side * (WIDTH // 2 - CARD_WIDTH - 2)
-            link = f"M{root} {above}C{root} {y} {root} {y} {edge} {y}"
+    bands, cards = [], []
+    for index, (place, own) in enumerate({"above": above, "": beside, "below": below}.items()):
+        if not own:
+            continue
+        bands.append(band := Band(place, sum(heights[:index]), heights[index]))
+        for number, row in enumerate(own):
+            side, rank = (1 if number % 2 else -1), number // 2
+            line = math.ceil(len(own) / 2) - 1 - rank if place == "above" else rank  # the strongest are nearest
+            y = band.y + HEADING + PITCH * line + PITCH // 2
+            root = WIDTH // 2 + side * max(12 - 4 * rank, 0)
+            start = {"above": hub.y + HUB_WIDTH / 2, "below": hub.y + hub.height - HUB_WIDTH / 2}.get(place, y)
+            edge = WIDTH // 2 + side * (WIDTH // 2 - CARD_WIDTH - PADDING)
+            link = f"M{root} {start}C{root} {y} {root} {y} {edge} {y}"
             thickness = round(1 + 5 * math.sqrt(row.pictures / most), 1)
-            x = edge if side > 0 else edge - CARD_WIDTH
-            cards.append(Card(row, x, y - CARD_HEIGHT // 2, link, thickness, _emblem(row.neighbour)))
-    hub_width = min(max(110, 40 + 11 * len(category)), WIDTH)
-    hub = Rectangle((WIDTH - hub_width) / 2, above - HUB_HEIGHT / 2, hub_width, HUB_HEIGHT)
-    return Picture(WIDTH, above + below, hub, above, sorted(cards, key=lambda card: (card.y, card.x)))
-
-
-def _balance(neighbour: Neighbour, one: str, other: str) -> float:
-    """From 1, where `one` always holds, to -1, where `other` does."""
-    return neighbour.shares[one] - neighbour.shares[other]
-
-
-def _emblem(neighbour: Neighbour) -> tuple[Rectangle, Rectangle]:
-    """Two boxes around (0, 0), within 18 of it."""
-    shares = neighbour.shares
-    wider, taller = 4 * _balance(neighbour, "wider", "narrower"), 4 * _balance(neighbour, "taller", "shorter")
-    apart = 12 * (shares["no overlap"] + 0.6 * shares["partial overlap"]) + 6 * shares["far"] + 2
-    rise = _balance(neighbour, "above", "below")
-    step = apart / 2 / max(abs(rise), 1 - abs(rise))
-    x, y = step * (1 - abs(rise)), -step * rise
-
-    def box(sign: int) -> Rectangle:
-        width, height = 12 + sign * wider, 12 + sign * taller
-        return Rectangle(*(round(value, 1) for value in (sign * x - width / 2, sign * y - height / 2, width, height)))
-
-    return box(-1), box(1)
+            cards.append(Card(row, edge if side > 0 else edge - CARD_WIDTH, y - CARD_HEIGHT // 2, link, thickness))
+    return Picture(WIDTH, sum(heights), hub, heights[0] + heights[1] // 2, cards, bands)

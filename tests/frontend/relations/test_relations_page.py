@@ -79,17 +79,32 @@ def test_a_category_without_neighbours_says_so(reader, own_graph):
     assert "No neighbours yet" in show(reader, "geyser").text
 
 
+def place_of(card, drawn):
+    [band] = [band for band in drawn.bands if band.y <= card.y <= band.y + band.height - picture.CARD_HEIGHT]
+    return band.place
+
+
+def test_plates_are_not_put_below_a_table_on_a_bare_majority(reader):
+    response = show(reader, "table")
+    drawn = response.context["picture"]
+    places = {card.row.neighbour.category: place_of(card, drawn) for card in drawn.cards}
+    assert (places["plate"], places["cup"]) == ("", "above")
+    assert "Usually above" in response.text and "Usually below" not in response.text
+
+
 def neighbour(name, above):
     shares = dict.fromkeys(ATTRIBUTES, 0.5) | {"above": above, "below": 1 - above}
-    return Neighbour(name, 5, 0, 0, 0.5, shares, ())
+    return Neighbour(name, 5, 0, 0, 0.5, shares, tuple(name for name in shares if shares[name] >= 0.7))
 
 
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=14))
-def test_cards_lie_on_their_side_within_the_picture_and_clear_of_each_other(shares):
+def test_cards_lie_in_the_band_that_the_list_supports_within_the_picture_and_clear_of_each_other(shares):
     drawn = picture.lay_out("table", picture.rows_for(neighbour(str(i), above=share) for i, share in enumerate(shares)))
     assert len(drawn.cards) == len(shares)
     for card in drawn.cards:
-        assert (card.y < drawn.middle) == (card.row.neighbour.shares["above"] > card.row.neighbour.shares["below"])
+        assert [place_of(card, drawn)] == (list(card.row.neighbour.attributes) or [""])
+        higher, lower = card.y < drawn.hub.y, card.y + picture.CARD_HEIGHT > drawn.hub.y + drawn.hub.height
+        assert place_of(card, drawn) == "above" * higher + "below" * lower
         assert 0 <= card.x <= drawn.width - picture.CARD_WIDTH
         assert 0 <= card.y <= drawn.height - picture.CARD_HEIGHT
     for a, b in combinations(drawn.cards, 2):
