@@ -13,13 +13,11 @@ from cachetools import LRUCache, cached
 from classifier.model import Model
 from ink.errors import InputError
 from ink.scene import Box, SceneObject
-from recognition.reasons import Reason, reason
+from recognition.reasons import Reason, reasons
 from relations.context import ContextScorer
 from relations.graph import Graph
 from relations.paper import PaperScorer
 from relations.scene_arrays import Contribution, Floats, SceneArrays, Scorer, softmax
-
-MIN_EFFECT = 0.05  # in log-odds; `explain` omits smaller effects
 
 
 class Guess(NamedTuple):
@@ -102,17 +100,18 @@ class Recogniser:
         return (guesses[: -len(tied)] if len(tied) > 1 and self.method != "context" else guesses)[:top]
 
     def explain(self, objects: Sequence[SceneObject], index: int, label: str) -> list[Reason]:
-        """What moved `label` for one object, strongest first. A label that the object already has is set aside."""
-        if label not in self.categories:
+        """What moved `label` for one object, its shape first. A label that the object already has is set aside."""
+        if label not in self.categories or len(self.categories) == 1:
             return []
         unlabelled = SceneObject(objects[index].strokes)
         arrays = self.to_arrays([[*objects[:index], unlabelled, *objects[index + 1 :]]])[0]
-        row = arrays.targets.tolist().index(index)
-        contributions = self.scorer.contributions(arrays, row, self.categories.index(label))
-        contributions = sorted(contributions, key=lambda part: -abs(part.effect))
-        return [
-            reason(label, self.categories[part.rival], part) for part in contributions if abs(part.effect) >= MIN_EFFECT
-        ]
+        row, column = arrays.targets.tolist().index(index), self.categories.index(label)
+        guessed = self.rank_arrays(arrays, 1)
+        # Neighbours go by the names that they have while this object keeps its label.
+        shown = iter(filter(None, self.rank([objects], 1)[0]) if objects[index].label else guessed)
+        names = {number: drawn.label or next(shown).guesses[0].label for number, drawn in enumerate(objects)}
+        parts, first = self.scorer.contributions(arrays, row, column), guessed[row].guesses[0].label == label
+        return reasons(self.categories, column, arrays.target_logits()[row], parts, names, first=first)
 
     def to_arrays(self, scenes: Sequence[Sequence[SceneObject]]) -> list[SceneArrays]:
         """The scenes as arrays, from one batch through the network."""

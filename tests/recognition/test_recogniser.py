@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -190,37 +191,91 @@ def test_the_papers_method_suggests_only_categories_with_an_edge():
     assert paper.suggest([], UNDER_THE_SCREEN) == []
 
 
-def test_why_names_the_neighbours_and_relations_strongest_first():
-    reasons = DEFAULT.explain([*DESK, block(None, 230, 270, 450, 320)], 2, "keyboard")
-    by_text = {reason.text: reason for reason in reasons}
-    for text in ("keyboard: usually below a computer", "keyboard: goes with a computer, as in an office"):
-        assert by_text[text].neighbour == 1
-        assert by_text[text].effect > 0
-    assert reasons == sorted(reasons, key=lambda reason: -abs(reason.effect))
+def texts(reasons):
+    return [reason.text for reason in reasons]
 
 
-def test_an_effect_is_the_change_in_log_odds_when_its_term_is_switched_off():
+def test_why_gives_the_shape_and_then_one_reason_for_each_neighbour():
+    shape, *others = DEFAULT.explain([*DESK, block(None, 230, 270, 450, 320)], 2, "keyboard")
+    assert "keyboard" in shape.text and shape.neighbour is None
+    [computer] = [reason for reason in others if reason.neighbour == 1]
+    assert "computer" in computer.text and computer.effect > 0
+
+
+@every_method
+def test_why_says_when_the_shape_decides(method):
+    [reason] = Recogniser(MODEL, GRAPH, method).explain([SceneObject(star())], 0, "star")
+    assert (reason.text, reason.effect > 3) == ("Its shape alone says it is a star.", True)
+
+
+def test_a_neighbours_effect_is_the_sum_of_switching_off_each_of_its_terms():
     objects = [DESK[1], block(None, 230, 270, 450, 320)]
 
-    def log_odds(graph):
+    def log_odds(*off):
+        graph = replace(GRAPH, weights={**GRAPH.weights, **dict.fromkeys(off, 0)})
         probability = dict(Recogniser(MODEL, graph).rank([objects], top=345)[0][1].guesses)["keyboard"]
         return np.log(probability / (1 - probability))
 
-    [effect] = [reason.effect for reason in DEFAULT.explain(objects, 1, "keyboard") if "below" in reason.text]
-    without = replace(GRAPH, weights={**GRAPH.weights, "position": 0})
-    assert effect == pytest.approx(log_odds(GRAPH) - log_odds(without), abs=1e-3)
+    [effect] = [reason.effect for reason in DEFAULT.explain(objects, 1, "keyboard") if reason.neighbour == 0]
+    terms = [["position"], ["size"], ["places"], ["together"], ["repeat", "look-alike", "correction"]]
+    assert effect == pytest.approx(sum(log_odds() - log_odds(*off) for off in terms), abs=1e-2)
 
 
 def test_why_works_for_a_confirmed_object_and_says_what_speaks_against_a_label():
     objects = [*DESK, SceneObject(star(230, 250, 80), "star")]
-    against = [reason.text for reason in DEFAULT.explain(objects, 2, "whale") if reason.effect < 0]
-    assert "whale: nothing in the scene leads one to expect it" in against
-    assert Recogniser(MODEL, GRAPH, "cnn").explain(objects, 2, "whale") == []
+    against = texts(reason for reason in DEFAULT.explain(objects, 2, "whale") if reason.effect < 0)
+    assert against[0] == "It looks more like a star than a whale."
+    assert "A whale would be a surprise in this picture." in against
 
 
-def test_why_under_the_papers_method_lists_the_attributes_met_and_missed():
+def test_why_under_the_papers_method_names_the_neighbour_that_has_an_edge():
     objects = [block("person", 0, 0, 40, 100), block(None, 10, 95, 30, 110)]
-    [reason] = Recogniser(MODEL, GRAPH, "paper", ["hat", "cloud"]).explain(objects, 1, "hat")
-    assert reason.text.startswith("hat: usually ")
-    assert "a person, as here; but also usually above" in reason.text
+    _, reason = Recogniser(MODEL, GRAPH, "paper", ["hat", "cloud"]).explain(objects, 1, "hat")
+    assert reason.text.lower().endswith("a hat and a person go well together.")
     assert (reason.neighbour, reason.effect > 0) == (0, True)
+
+
+OPPOSITES = [
+    (
+        "go well together",
+        "do not often go together|would fit better than an? {0}\\.|^(But )?an? {0} would be a surprise",
+    ),
+    ("good place|better place for an? {0} than", "than for an? {0}\\."),
+    ("good size|size fits an? {0} better", "size fits .* than an? {0}\\."),
+    ("drawn like the other", "already has an? {0},"),
+]
+
+
+@every_method
+@settings(max_examples=60)
+@given(
+    st.lists(
+        st.tuples(
+            st.sampled_from(list(SHAPES)), st.integers(0, 4), st.integers(0, 3), st.integers(1, 4), st.booleans()
+        ),
+        min_size=1,
+        max_size=7,
+    ),
+    st.sampled_from([None, None, "cup", "person", "whale"]),
+)
+def test_reasons_are_a_few_short_sentences_that_agree(method, drawn, asked):
+    recogniser = Recogniser(MODEL, GRAPH, method)
+    objects = [
+        SceneObject(SHAPES[n](150 * x, 150 * y, 60 * size), n if given else None) for n, x, y, size, given in drawn
+    ]
+    [rankings] = recogniser.rank([objects])
+    names = [own.label or best for own, best in zip(objects, firsts(rankings), strict=True)]
+    label = asked or names[0]
+    reasons = recogniser.explain(objects, 0, label)
+
+    assert 1 <= len(reasons) <= 4
+    assert all(re.fullmatch(r"[A-Z][^:;]+\.", text) and len(text.split()) <= 22 for text in texts(reasons))
+    neighbours = [(names[reason.neighbour], reason.text) for reason in reasons if reason.neighbour is not None]
+    assert len(dict(neighbours)) == len(neighbours)
+    assert all(name.removeprefix("the ") in text.lower() for name, text in neighbours)
+    helping = [reason.effect > 0 for reason in reasons[1:]]
+    assert helping == sorted(helping, reverse=True)
+    for patterns in OPPOSITES:
+        pro, contra = ([r for r in reasons if re.search(words.format(label), r.text, re.I)] for words in patterns)
+        assert not (pro and contra)
+        assert all(reason.effect > 0 for reason in pro) and all(reason.effect < 0 for reason in contra)
