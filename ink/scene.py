@@ -32,6 +32,10 @@ class SceneObject:
     label: str | None = None
     numbers: tuple[int, ...] | None = None
     """The strokes' indices in the scene's drawing order. Needed only if objects were not drawn one after another."""
+    guess: str | None = None
+    """A model's label for an object that has none. Files show it, and it is never read back."""
+    proposed: bool = False
+    """Whether only a model has said that these strokes belong together. An object with a label is not proposed."""
 
     @cached_property
     def box(self) -> Box:
@@ -78,6 +82,15 @@ class Scene:
 
     def without_labels(self) -> Self:
         return replace(self, objects=tuple(replace(drawn, label=None) for drawn in self.objects))
+
+    def without_proposals(self) -> Self:
+        """The scene as people marked it: the strokes of proposed objects are loose."""
+        if not any(drawn.proposed for drawn in self.objects):
+            return self
+        pairs = zip(self.objects, self.stroke_numbers(), strict=True)
+        objects = tuple(replace(drawn, numbers=numbers) for drawn, numbers in pairs if not drawn.proposed)
+        loose = tuple(stroke for i, stroke in self.in_drawing_order() if i is None or self.objects[i].proposed)
+        return replace(self, objects=objects, loose=loose)
 
     @cached_property
     def fingerprint(self) -> str:

@@ -1,8 +1,9 @@
 """Whole scenes out of the database and into it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import starmap
 from typing import Any
 from uuid import UUID
 
@@ -12,8 +13,12 @@ from django.db import transaction
 from django.utils import timezone
 
 import ink.scene
+from ink import limits
 from scenes import assets, points
 from scenes.models import Label, Scene, Stroke
+
+_PROPOSED = "proposed-"
+"""Begins the key of an object that was only proposed in the file that it came from."""
 
 
 @dataclass
@@ -36,18 +41,30 @@ class StoredScene:
                 objects.setdefault(stroke.object_key, []).append(stroke)
         return objects
 
-    def to_ink(self) -> ink.scene.Scene:
+    def to_ink(self, predicted: Sequence[Mapping[str, Any]] = ()) -> ink.scene.Scene:
+        """With a prediction's groups, its proposals are objects too, and objects without a label have its guesses.
+
+        The prediction may be behind: strokes that it lacks stay loose, and a guess is kept only for the same strokes.
+        """
         numbers = {stroke.key: number for number, stroke in enumerate(self.drawn)}
-        objects = tuple(
-            ink.scene.SceneObject(
-                _ink(strokes),
-                self.labels[key].name if key in self.labels else None,
-                tuple(numbers[stroke.key] for stroke in strokes),
-            )
-            for key, strokes in self.objects.items()
-        )
-        loose = _ink(stroke for stroke in self.drawn if not stroke.object_key)
-        return ink.scene.Scene(str(self.scene.pk), objects, loose, width=self.scene.width, height=self.scene.height)
+        guesses = {frozenset(group["strokes"]): best["label"] for group in predicted for best in group["ranking"][:1]}
+        loose = {stroke.key: stroke for stroke in self.drawn if not stroke.object_key}
+        groups: list[tuple[str | None, list[Stroke]]] = list(self.objects.items())
+        for group in predicted:
+            if group["object"] is None and len(groups) < limits.OBJECTS_PER_SCENE:
+                keys = sorted(loose.keys() & group["strokes"], key=numbers.__getitem__)
+                groups += [(None, [loose.pop(key) for key in keys])] if keys else []
+
+        def to_object(key: str | None, strokes: list[Stroke]) -> ink.scene.SceneObject:
+            places = tuple(numbers[stroke.key] for stroke in strokes)
+            if key in self.labels:
+                return ink.scene.SceneObject(_ink(strokes), self.labels[key].name, places)
+            guess = guesses.get(frozenset(stroke.key for stroke in strokes))
+            return ink.scene.SceneObject(_ink(strokes), None, places, guess, key is None or key.startswith(_PROPOSED))
+
+        objects = tuple(starmap(to_object, sorted(groups, key=lambda group: group[1][0].number)))
+        scene = self.scene
+        return ink.scene.Scene(str(scene.pk), objects, _ink(loose.values()), width=scene.width, height=scene.height)
 
 
 def _ink(strokes: Iterable[Stroke]) -> tuple[ink.scene.Stroke, ...]:
@@ -102,12 +119,13 @@ def create(pairs: Iterable[tuple[Scene, ink.scene.Scene]]) -> None:
     """Save each new row with the ink of its scene. Live labelling begins when someone opens it."""
     scenes, strokes, labels = [], [], []
     for scene, source in pairs:
+        keys = [f"{_PROPOSED if drawn.proposed else 'o'}{index}" for index, drawn in enumerate(source.objects)]
         labels += [
-            Label(scene=scene, object_key=f"o{index}", name=drawn.label, how=Label.How.IMPORT)
-            for index, drawn in enumerate(source.objects)
+            Label(scene=scene, object_key=key, name=drawn.label, how=Label.How.IMPORT)
+            for key, drawn in zip(keys, source.objects, strict=True)
             if drawn.label
         ]
-        ordered = [("" if index is None else f"o{index}", stroke) for index, stroke in source.in_drawing_order()]
+        ordered = [("" if index is None else keys[index], stroke) for index, stroke in source.in_drawing_order()]
         strokes += [
             Stroke(scene=scene, key=f"s{number}", number=number, object_key=key, points=points.pack(*stroke.T))
             for number, (key, stroke) in enumerate(ordered)

@@ -44,20 +44,25 @@ class Result:
         pairs = zip(self.scene.objects, self.rankings, strict=True)
         return [ranking.guesses[0].label if ranking else drawn.label for drawn, ranking in pairs]
 
-    def labelled(self) -> Scene:
+    def _with_guesses(self) -> Scene:
         pairs = zip(self.scene.objects, self.labels, strict=True)
-        return replace(self.scene, objects=tuple(replace(drawn, label=label) for drawn, label in pairs))
+        objects = (drawn if drawn.label else replace(drawn, guess=label) for drawn, label in pairs)
+        return replace(self.scene, objects=tuple(objects))
 
     def to_dict(self) -> dict[str, Any]:
-        """The scene format, with `labels` filled in."""
-        return scene_to_dict(self.labelled())
+        """The scene format, with `labels` filled in. The model's are marked `guessed`, so they are not read back."""
+        record = scene_to_dict(self._with_guesses())
+        for drawn in record["objects"]:
+            if "guess" in drawn:
+                drawn.update(label=drawn.pop("guess"), guessed=True)
+        return record
 
     def to_svg(self) -> str:
         captions = [
             f"{label} {ranking.guesses[0].probability:.0%}" if ranking else label or ""
             for label, ranking in zip(self.labels, self.rankings, strict=True)
         ]
-        return scene_to_svg(self.labelled(), captions)
+        return scene_to_svg(self._with_guesses(), captions)
 
     def _repr_svg_(self) -> str:
         return self.to_svg()

@@ -126,7 +126,7 @@ class _Importer:
         self.counts["unlabelled"] += sum(drawn.label is None for scene in scenes for drawn in scene.objects)
 
     def _grouped(self, scene: Scene) -> Scene:
-        self.counts["grouped"] += bool(scene.loose)
+        self.counts["grouped"] += bool(scene.without_proposals().loose)
         return group_scene(scene, assets.load_model(self.protocol.model_id)) if scene.loose else scene
 
     def _trial(self, row: models.Scene, scene: Scene) -> Trial:

@@ -25,7 +25,7 @@ class Submission:
         """The finished scene with the labels after review. Its objects are in the order of `stored.objects`."""
         trial, ink = self.trial, self.stored.to_ink()
         objects = (
-            replace(drawn, label=trial.corrections.get(key, drawn.label))
+            replace(drawn, label=trial.corrections[key], proposed=False) if key in trial.corrections else drawn
             for key, drawn in zip(self.stored.objects, ink.objects, strict=True)
         )
         return replace(

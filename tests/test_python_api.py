@@ -59,6 +59,18 @@ def test_a_result_draws_itself_with_its_labels_as_text():
     assert "<i>" not in results._repr_html_()
 
 
+def test_a_results_guesses_are_written_but_never_read_back_as_labels(tmp_path):
+    house, tree, ladder = SCENE.objects
+    [result] = sketchweb.classify(replace(SCENE, objects=(replace(house, label="barn"), tree), loose=ladder.strokes))
+    record = result.to_dict()
+    assert [drawn["label"] for drawn in record["objects"]] == ["barn", "tree", "ladder"]
+    assert 'data-guess="tree"' in result.to_svg()
+    (tmp_path / "result.svg").write_text(result.to_svg())
+    for source in (record, tmp_path / "result.svg"):
+        read = [(drawn.label, drawn.proposed) for drawn in sketchweb.read(source)[0].objects]
+        assert read == [("barn", False), (None, False), (None, True)]
+
+
 def test_rows_make_a_data_frame():
     table = pd.DataFrame(sketchweb.classify(SCENE, top=2, vocabulary=["House", "tree", "ladder"]).rows())
     assert list(table) == ["scene_id", "object", "strokes", "rank", "label", "probability"]

@@ -11,9 +11,9 @@ from ninja import Field, Query, Router, Schema
 from ninja.pagination import LimitOffsetPagination, paginate
 
 from frontend.api.schemas import Filters, InkScene, OwnScene, Problem, StudyScene, StudySummary, Text
+from frontend.files.shown import as_shown, with_ink
 from ink import limits
 from ink.formats.scene_json import scene_to_line
-from scenes import store
 from scenes.models import Scene
 from studies import submissions
 from studies.access import studies_for
@@ -82,11 +82,11 @@ def export(
 @paginate(Pages)
 def list_own_scenes(request: Request) -> QuerySet[Scene]:
     """Those in your gallery, oldest first."""
-    return Scene.objects.filter(owner=request.auth, stroke_count__gt=0).order_by("created_at", "pk")
+    return with_ink(request.auth).order_by("created_at", "pk")
 
 
 @router.get("/scenes/{scene_id}", response={200: InkScene, 404: Problem}, tags=["My scenes"], summary="Get one of them")
 def own_scene(request: Request, scene_id: UUID) -> HttpResponse:
-    """With its ink and its confirmed labels."""
+    """With its objects as the drawing page shows them. What only the model says is marked `guess` or `proposed`."""
     scene = get_object_or_404(Scene, pk=scene_id, owner=request.auth)
-    return HttpResponse(scene_to_line(store.load([scene])[scene.pk].to_ink()), "application/json")
+    return HttpResponse(scene_to_line(as_shown(scene)), "application/json")

@@ -79,7 +79,9 @@ class OwnScene(Schema):
 
 
 class InkObject(Schema):
-    label: str | None
+    label: str | None = Field(description="Given by a person")
+    guess: str = Field("", description="The model's best label, for an object of your own scenes that has no label")
+    proposed: bool = Field(False, description="Its strokes were grouped automatically, and nobody has confirmed that")
     strokes: Strokes = Field(description="Each is a list of x, a list of y and, where known, a list of milliseconds")
     numbers: list[int] = Field([], description="The strokes' positions in the drawing order, if objects interleave")
 

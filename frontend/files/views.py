@@ -16,6 +16,7 @@ from django.views.decorators.http import require_POST, require_safe
 from ninja.throttling import UserRateThrottle
 
 import ink.scene
+from frontend.files.shown import as_shown
 from frontend.files.uploads import uploaded_scenes
 from ink import limits
 from ink.errors import InputError, TooLarge
@@ -70,6 +71,7 @@ def download_scene(request: HttpRequest, scene_id: UUID, kind: str) -> HttpRespo
         raise Http404
     content_type, write = FORMATS[kind]
     name = f"{slugify(scene.title)[:80] or f'scene-{scene.pk.hex[:8]}'}.{kind}"
-    response = HttpResponse(write(store.load([scene])[scene.pk].to_ink()), content_type)
+    drawn = store.load([scene])[scene.pk].to_ink() if kind == "png" else as_shown(scene)  # a picture needs no guesses
+    response = HttpResponse(write(drawn), content_type)
     response["Content-Disposition"] = content_disposition_header(True, name) or ""
     return response

@@ -31,6 +31,9 @@ class ObjectRecord(msgspec.Struct, gc=False):
     strokes: list[StrokeRecord]
     label: Name = None
     numbers: list[Annotated[int, msgspec.Meta(ge=0, lt=2**31)]] | None = None
+    # Only `true` counts, since other programs' files may have extra fields of these names.
+    proposed: Any = None
+    guessed: Any = None
 
 
 class SceneRecord(msgspec.Struct, gc=False):
@@ -74,7 +77,8 @@ def object_from_record(record: ObjectRecord, strokes_field: str, label_field: st
         if len(record.numbers) != len(record.strokes):
             raise InputError(f"{strokes_field}: {len(record.strokes)} strokes but {len(record.numbers)} `numbers`")
         numbers = tuple(number for number, stroke in zip(record.numbers, record.strokes, strict=True) if stroke.x)
-    return SceneObject(strokes, check_label(record.label, label_field), numbers)
+    label = None if record.guessed is True else check_label(record.label, label_field)
+    return SceneObject(strokes, label, numbers, proposed=record.proposed is True and not label)
 
 
 def scene_from_record(record: SceneRecord) -> Scene:
@@ -140,7 +144,10 @@ def scene_to_dict(scene: Scene) -> dict[str, Any]:
     flat = [number for own in numbers for number in own]
     in_turn = flat == list(range(len(flat)))
     objects = [
-        {"label": drawn.label, "strokes": [stroke_to_lists(stroke) for stroke in drawn.strokes]}
+        {"label": drawn.label}
+        | ({"guess": drawn.guess} if drawn.guess else {})
+        | ({"proposed": True} if drawn.proposed else {})
+        | {"strokes": [stroke_to_lists(stroke) for stroke in drawn.strokes]}
         | ({} if in_turn else {"numbers": [int(number) for number in own]})
         for drawn, own in zip(scene.objects, numbers, strict=True)
     ]

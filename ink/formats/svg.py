@@ -63,8 +63,9 @@ def read_svg(name: str, text: str) -> Scene:
     objects = tuple(
         SceneObject(
             tuple(stroke for shape in group.shapes() for stroke in shape.strokes),
-            check_label(group.get("data-label"), f"{name}, line {group.get('data-line')}, data-label"),
+            label := check_label(group.get("data-label"), f"{name}, line {group.get('data-line')}, data-label"),
             tuple(number for shape in group.shapes() for number in numbers[shape]),
+            proposed=group.get("data-proposed") == "true" and not label,
         )
         for group in groups
     )
@@ -239,7 +240,10 @@ def scene_to_svg(scene: Scene, captions: Sequence[str] | None = None) -> str:
             'data-background=""/>'
         )
     for drawn, numbers, colour in zip(scene.objects, scene.stroke_numbers(), cycle(COLOURS), strict=False):
-        parts.append(f"<g data-label={quoteattr(drawn.label or '')}" + (f' stroke="{colour}">' if captions else ">"))
+        extra = f" data-guess={quoteattr(drawn.guess)}" if drawn.guess else ""
+        extra += ' data-proposed="true"' if drawn.proposed else ""
+        extra += f' stroke="{colour}"' if captions else ""
+        parts.append(f"<g data-label={quoteattr(drawn.label or '')}{extra}>")
         parts.extend(map(_path, drawn.strokes, numbers))
         parts.append("</g>")
     parts.extend(map(_path, scene.loose))

@@ -116,6 +116,7 @@ OBJECTS = Table(
         Column("model_probability", "number", "The probability that the model gave its best guess"),
     ),
 )
+PROPOSED = Column("proposed", "flag", "1 if its strokes were grouped automatically and nobody has given it a label")
 STROKES = Table(
     "strokes.csv",
     (
@@ -198,8 +199,8 @@ class _StrokeRow:
 class _SceneRows:
     location: str
     metadata: Scene
-    objects: dict[float, tuple[str, str | None]] = field(default_factory=dict)
-    """Each object's location and label."""
+    objects: dict[float, tuple[str, str | None, bool]] = field(default_factory=dict)
+    """Each object's location and label, and whether it is proposed."""
     strokes: dict[float, _StrokeRow] = field(default_factory=dict)
 
     def scene(self) -> Scene:
@@ -211,10 +212,11 @@ class _SceneRows:
         for number, row in enumerate(rows):
             members.setdefault(row.object, []).append(number)
         objects = []
-        for key, (location, label) in sorted(self.objects.items()):
+        for key, (location, label, proposed) in sorted(self.objects.items()):
             if key not in members:
                 raise InputError(f"{location}, object: the object has no ink in {STROKES.name}")
-            objects.append(SceneObject(tuple(strokes[number] for number in members[key]), label, tuple(members[key])))
+            own = tuple(members[key])
+            objects.append(SceneObject(tuple(strokes[number] for number in own), label, own, proposed=proposed))
         loose = tuple(strokes[number] for number in members.get(None, ()))
         return check_size(replace(self.metadata, objects=tuple(objects), loose=loose), f"{self.location}, scene")
 
@@ -283,7 +285,8 @@ def _add_objects(scenes: dict[str, _SceneRows], reader: CsvReader) -> None:
         objects, key = _scene_of(scenes, reader).objects, reader.number("object")
         if key in objects:
             raise reader.error_at("object", f"{key:g} is repeated from {objects[key][0]}")
-        objects[key] = reader.location, check_label(unescape(reader.cell("label")), f"{reader.location}, label")
+        label = check_label(unescape(reader.cell("label")), f"{reader.location}, label")
+        objects[key] = reader.location, label, not label and bool(FLAGS.get(reader.cell(PROPOSED.name).lower()))
 
 
 def _add_strokes(scenes: dict[str, _SceneRows], reader: CsvReader) -> None:

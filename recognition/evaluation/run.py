@@ -75,13 +75,15 @@ def evaluate(
         set(default.categories),
     )
     for batch in batches(kept):
-        for scene, arrays in zip(batch, default.to_arrays([scene.objects for scene in batch]), strict=True):
+        marked = [scene.without_proposals().objects for scene in batch]
+        for scene, arrays in zip(batch, default.to_arrays(marked), strict=True):
+            places = [number for number, drawn in enumerate(scene.objects) if not drawn.proposed]
             scored = [number for number, label in enumerate(arrays.labels) if label in known]
             result.out_of_vocabulary.update(
                 label for label in arrays.labels if label is not None and label not in known
             )
             result.unlabelled += len(arrays.targets)
-            result.objects += [ScoredObject(scene, number) for number in scored]
+            result.objects += [ScoredObject(scene, places[number]) for number in scored]
             recognisers["context"] = held_out.get(scene.participant, default)
             for method, recogniser in recognisers.items() if scored else ():
                 for setting, scores in run_experiments(recogniser, arrays, scored, scene.fingerprint).items():
@@ -93,6 +95,6 @@ def evaluate(
         )
         raise InputError(f"There is nothing to score: no object has a label from the vocabulary.{found}")
     # Scenes of one object are too easy a test of grouping.
-    if several := [scene for scene in kept if len(scene.objects) > 1]:
+    if several := [scene for scene in kept if len(scene.without_proposals().objects) > 1]:
         result.grouping = score_grouping(several, default)
     return result

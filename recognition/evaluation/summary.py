@@ -38,8 +38,8 @@ def notes(evaluation: Evaluation) -> list[str]:
         found.append(_out_of_vocabulary(evaluation))
     if evaluation.unlabelled:
         found.append(f"Not scored: {_counted(evaluation.unlabelled, 'object')} with no label.")
-    if loose := sum(len(scene.loose) for scene in scenes):
-        found.append(f"Not scored: {_counted(loose, 'stroke')} outside any object.")
+    if loose := sum(len(scene.without_proposals().loose) for scene in scenes):
+        found.append(f"Not scored: {_counted(loose, 'stroke')} outside any object that a person marked.")
     return found
 
 

@@ -62,11 +62,11 @@ def assign_strokes(
 
 
 def group_scene(scene: Scene, model: Model) -> Scene:
-    """Turn the scene's loose strokes into unlabelled objects, which follow the objects it already has."""
+    """Turn the scene's loose strokes into proposed objects, which follow the objects it already has."""
     taken = set(chain.from_iterable(scene.stroke_numbers()))
     numbers = [number for number in range(len(taken) + len(scene.loose)) if number not in taken]
     found = (
-        SceneObject(tuple(scene.loose[i] for i in group), numbers=tuple(numbers[i] for i in group))
+        SceneObject(tuple(scene.loose[i] for i in group), numbers=tuple(numbers[i] for i in group), proposed=True)
         for group in group_strokes(scene.loose, model)
     )
     return replace(scene, objects=(*scene.objects, *found), loose=())

@@ -45,7 +45,7 @@ def best_ious(truth: Sequence[Sequence[int]], groups: Sequence[Sequence[int]]) -
 
 def score_grouping(scenes: Iterable[Scene], recogniser: Recogniser) -> GroupingScore:
     """Ungroup the scenes' objects, group and label their strokes afresh, and compare."""
-    marked = [scene for scene in scenes if scene.objects]
+    marked = [scene for scene in map(Scene.without_proposals, scenes) if scene.objects]
     unseen = [scene for scene in marked if scene.fingerprint not in grouping_model().learned_from]
     by_scene, correct = [], []
     for scene in unseen:

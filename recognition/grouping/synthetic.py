@@ -92,7 +92,8 @@ class SceneGenerator:
 
     @classmethod
     def read(cls, files: Sequence[Path], folder: Path | None, per_category: int, seed: int) -> Self:
-        scenes = [scene for file in files for scene in read_scenes(file) if scene.objects]
+        marked = (scene.without_proposals() for file in files for scene in read_scenes(file))
+        scenes = [scene for scene in marked if scene.objects]
         if not any(len(scene.objects) > 1 for scene in scenes):
             raise InputError("No scene has two objects or more, so there is no grouping to learn from.")
         categories = sorted(folder.glob("*.ndjson*")) if folder else []

@@ -50,7 +50,7 @@ SCENES = tables.SCENES.extended(
     Column("pixel_ratio", "number", "Device pixels to a CSS pixel"),
     Column("surplus", "flag", "1 if its category's quota is met without it"),
 )
-OBJECTS = tables.OBJECTS.extended(*_CHOICE)
+OBJECTS = tables.OBJECTS.extended(*_CHOICE, tables.PROPOSED)
 LABELS = Table(
     "labels.csv",
     (
@@ -90,6 +90,7 @@ def object_rows(submission: Submission) -> Iterator[Row]:
     for number, (key, drawn) in enumerate(zip(submission.stored.objects, submission.scene.objects, strict=True), 1):
         label = submission.stored.labels.get(key)
         row = {"scene_id": submission.trial.name, "object": number, "label": drawn.label, **drawn.box._asdict()}
+        row["proposed"] = drawn.proposed
         yield row | _choice(label) if label else row
 
 

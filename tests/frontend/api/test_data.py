@@ -44,6 +44,11 @@ def test_lists_hold_only_ones_own(lab):
     assert names(lab.member.get("/api/scenes")) == []
 
 
+def test_a_scene_with_no_ink_left_is_not_listed(lab):
+    lab.scene.strokes.update(state="undone")
+    assert names(lab.owner.get("/api/scenes")) == []
+
+
 def test_being_signed_in_is_not_a_token(lab, client):
     client.force_login(lab.user)
     assert client.get("/api/studies").status_code == 401

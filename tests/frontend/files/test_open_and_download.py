@@ -90,7 +90,7 @@ def test_nobody_else_downloads_a_scene_and_only_researchers_open_files(owner):
     other, participant, stranger = Client(), Client(), Client()
     other.force_login(User.objects.create_superuser("ben"))
     session = participant.session
-    access.hold(session, "a participant's key")
+    access.hold(session, "a study", "a participant's key")
     session.save()
     assert download(other, "json").status_code == 404
     for outsider in (participant, stranger):
