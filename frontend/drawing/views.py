@@ -6,6 +6,7 @@ from uuid import UUID
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
+from django.core.exceptions import BadRequest
 from django.core.paginator import Paginator
 from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -16,9 +17,13 @@ from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_POST, require_safe
 
 from frontend.drawing.editor import editor_context
+from frontend.files.shown import predicted, with_ink
+from ink import limits
+from ink.checks import check_text
+from ink.errors import InputError
+from ink.names import normalise
 from ink.render import thumbnail_svg
 from scenes import store
-from scenes.live import predictions
 from scenes.models import Label, Scene, Stroke
 
 SCENES_A_PAGE = 24
@@ -55,20 +60,34 @@ def scene(request: HttpRequest, scene_id: UUID) -> HttpResponse:
 @require_safe
 @never_cache
 def gallery(request: HttpRequest) -> HttpResponse:
-    scenes = _mine(request).filter(stroke_count__gt=0).order_by("-updated_at", "pk")
-    page = Paginator(scenes.only("title", "revision", "updated_at"), SCENES_A_PAGE).get_page(request.GET.get("page"))
-    return render(request, "drawing/gallery.html", {"page": page, "cards": _cards(list(page))})
+    query = request.GET.get("q", "")[: limits.NAME_LENGTH].strip()
+    scenes = with_ink(cast(User, request.user)).order_by("-updated_at", "pk")
+    scenes = scenes.only("title", "revision", "updated_at", "rules")
+    page = Paginator(_matching(list(scenes), query) if query else scenes, SCENES_A_PAGE).get_page(
+        request.GET.get("page")
+    )
+    names = _names(list(page))
+    cards = [(scene, ", ".join(names[scene.pk])) for scene in page]
+    return render(request, "drawing/gallery.html", {"page": page, "cards": cards, "query": query})
 
 
-def _cards(scenes: list[Scene]) -> list[tuple[Scene, str]]:
-    """Each scene with the names of what is in it: the confirmed labels, then the model's guesses."""
+def _names(scenes: list[Scene]) -> dict[UUID, list[str]]:
+    """What is in each scene: the confirmed labels, then the model's guesses."""
     names: dict[UUID, list[str]] = {scene.pk: [] for scene in scenes}
     ink = Stroke.objects.filter(scene=OuterRef("scene"), object_key=OuterRef("object_key"), state=Stroke.State.DRAWN)
-    for label in Label.objects.filter(Exists(ink), scene__in=scenes, current=True).defer("ranking").order_by("pk"):
-        names[label.scene_id].append(label.name)
-    for scene_id, prediction in predictions.load(names).items():
-        names[scene_id] += [best["label"] for group in prediction.groups for best in group["ranking"][:1]]
-    return [(scene, ", ".join(dict.fromkeys(names[scene.pk]))) for scene in scenes]
+    labels = Label.objects.filter(Exists(ink), scene__in=list(names), current=True).order_by("pk")
+    for scene_id, name in labels.values_list("scene", "name"):
+        names[scene_id].append(name)
+    for scene_id, groups in predicted(scenes).items():
+        names[scene_id] += [best["label"] for group in groups for best in group["ranking"][:1]]
+    return {scene_id: list(dict.fromkeys(own)) for scene_id, own in names.items()}
+
+
+def _matching(scenes: list[Scene], query: str) -> list[Scene]:
+    """Those with every word of the query somewhere in their title, labels or guesses."""
+    names, words = _names(scenes), normalise(query.replace(",", " ")).split()
+    texts = (normalise(" ".join([scene.title, *names[scene.pk]])) for scene in scenes)
+    return [scene for scene, text in zip(scenes, texts, strict=True) if all(word in text for word in words)]
 
 
 @login_required
@@ -85,4 +104,37 @@ def thumbnail(request: HttpRequest, scene_id: UUID) -> HttpResponse:
 def delete_scene(request: HttpRequest, scene_id: UUID) -> HttpResponse:
     get_object_or_404(_mine(request), pk=scene_id).delete()
     messages.success(request, "The scene was deleted.")
-    return redirect(reverse("gallery", query={"page": request.POST.get("page", "1")}))
+    return _back_to_gallery(request)
+
+
+@login_required
+@require_POST
+def delete_scenes(request: HttpRequest) -> HttpResponse:
+    """Those that are gone already, or are someone else's, are passed over."""
+    try:
+        chosen = [UUID(text) for text in request.POST.getlist("scene")]
+    except ValueError:
+        raise BadRequest("Not a scene's id.") from None
+    count = _mine(request).filter(pk__in=chosen).delete()[1].get(Scene._meta.label, 0)
+    messages.success(request, "The scene was deleted." if count == 1 else f"{count:,} scenes were deleted.")
+    return _back_to_gallery(request)
+
+
+@login_required
+@require_POST
+def rename_scene(request: HttpRequest, scene_id: UUID) -> HttpResponse:
+    """The scene keeps its place in the gallery. With an empty title it goes by its labels again."""
+    found = get_object_or_404(_mine(request), pk=scene_id)
+    try:
+        title = check_text(" ".join(request.POST.get("title", "").split()), "The name")
+    except InputError as error:
+        messages.error(request, f"{error}.")
+    else:
+        Scene.objects.filter(pk=found.pk).update(title=title)
+    return _back_to_gallery(request)
+
+
+def _back_to_gallery(request: HttpRequest) -> HttpResponse:
+    return redirect(
+        reverse("gallery", query={key: request.POST[key] for key in ("q", "page") if request.POST.get(key)})
+    )

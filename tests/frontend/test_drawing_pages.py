@@ -8,7 +8,9 @@ from django.test import Client
 from frontend.drawing.views import SCENES_A_PAGE
 from ink.render import thumbnail_svg
 from scenes import store
+from scenes.live import predictions, snapshot, worker
 from scenes.models import Scene, Stroke
+from scenes.rules import Rules
 from tests import shapes
 
 
@@ -37,7 +39,9 @@ def test_a_new_scene_is_made_only_by_post(client, owner):
     assert client.post("/scenes/new").url == f"/scenes/{owner.scenes.get().pk}"
 
 
-@pytest.mark.parametrize(("method", "path"), [("get", ""), ("get", "/thumbnail"), ("post", "/delete")])
+@pytest.mark.parametrize(
+    ("method", "path"), [("get", ""), ("get", "/thumbnail"), ("post", "/rename"), ("post", "/delete")]
+)
 def test_nobody_else_reaches_a_scene(client, owner, method, path):
     scene = scene_of(owner, "house")
     address, other = f"/scenes/{scene.pk}{path}", Client()
@@ -69,6 +73,67 @@ def test_the_gallery_names_a_scene_by_the_objects_still_in_it(client, owner):
     scene = scene_of(owner, "house", "tree", "sun", "tree")
     scene.strokes.filter(object_key="o2").update(state=Stroke.State.ERASED)
     assert ">house, tree<" in client.get("/scenes/").text
+
+
+def found(client, query=""):
+    return list(client.get("/scenes/", {"q": query}).context["page"])
+
+
+@pytest.mark.parametrize("state", [Stroke.State.UNDONE, Stroke.State.ERASED])
+def test_a_scene_with_no_ink_left_is_not_in_the_gallery_and_new_scene_still_makes_one(client, owner, state):
+    scene_of(owner, "house").strokes.update(state=state)
+    assert found(client) == []
+    assert len({client.post("/scenes/new").url for _ in range(2)}) == 2
+    assert owner.scenes.count() == 3
+
+
+def test_search_needs_every_word_in_a_title_or_a_label(client, owner):
+    garden, street = scene_of(owner, "tree", "sun", title="Émile's <garden>"), scene_of(owner, "tree", "house")
+    scene_of(User.objects.create_user("other"), "tree")
+    assert found(client, " TREE ") == [street, garden]
+    assert found(client, "émile, tre") == [garden]
+    assert found(client, "sun house") == found(client, "%") == found(client, "\0") == []
+    assert "<garden>" not in client.get("/scenes/", {"q": "<garden>"}).text
+
+
+@pytest.mark.parametrize("live_labels", [True, False])
+def test_guesses_name_a_scene_and_are_searched_only_with_live_labels(committing_db, client, owner, live_labels):
+    snapshot.default_digest.cache_clear()
+    scene = Scene(owner=owner, rules=Rules(live_labels=live_labels))
+    store.create([(scene, shapes.scene("house", "cloud", labelled=False))])
+    predictions.request(scene.pk)
+    worker.label_waiting()
+    assert (">house, cloud<" in client.get("/scenes/").text) == live_labels
+    assert found(client, "cloud") == [scene] * live_labels
+
+
+def test_a_search_is_paged_in_a_fixed_number_of_queries(client, owner, django_assert_max_num_queries):
+    for _ in range(SCENES_A_PAGE + 1):
+        scene_of(owner, "star")
+    with django_assert_max_num_queries(8):
+        assert 'href="?q=star&amp;page=2"' in client.get("/scenes/?q=star").text
+
+
+def test_renaming_keeps_a_scenes_place_and_an_empty_name_brings_its_labels_back(client, owner):
+    older, newer = scene_of(owner, "house"), scene_of(owner, "tree")
+    address = f"/scenes/{older.pk}/rename"
+    assert client.get(address).status_code == 405
+    assert client.post(address, {"title": " My\n<i>home ", "q": "a b", "page": "1"}).url == "/scenes/?q=a+b&page=1"
+    assert found(client) == [newer, older]
+    for bad, cause in (("x" * 201, "the limit is 200"), ("a\0", "control character")):
+        text = client.post(address, {"title": bad}, follow=True).text
+        assert cause in text and ">My &lt;i&gt;home<" in text
+    assert ">house<" in client.post(address, {"title": ""}, follow=True).text
+
+
+def test_several_scenes_are_deleted_at_once_but_only_ones_own(client, owner):
+    kept, *doomed = (scene_of(owner, "star") for _ in range(3))
+    theirs = scene_of(User.objects.create_user("other"), "star")
+    assert client.get("/scenes/delete").status_code == 405
+    assert client.post("/scenes/delete", {"scene": [kept.pk, "nonsense"]}).status_code == 400
+    response = client.post("/scenes/delete", {"scene": [scene.pk for scene in (*doomed, theirs)]}, follow=True)
+    assert "2 scenes were deleted." in response.text
+    assert set(Scene.objects.all()) == {kept, theirs}
 
 
 def test_deleting_needs_a_post_and_removes_the_strokes(client, owner):
