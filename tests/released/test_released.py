@@ -242,7 +242,10 @@ def test_free_scenes_come_back_the_same_and_are_labelled(stack, browser_of, tmp_
         address = f"/scenes/{FACTS['free_scenes']['edited']['id']}/download{Path(name).suffix}"
         (tmp_path / name).write_bytes(page.request.get(address).body())
         [old] = scenes_in(RELEASE / name)
-        assert [old] == scenes_in(tmp_path / name)
+        [new] = scenes_in(tmp_path / name)
+        assert [drawn for drawn in new if drawn[0]] == [drawn for drawn in old if drawn[0]]
+        # The release saved proposed groups as loose strokes.
+        assert sorted(s for _, strokes in new for s in strokes) == sorted(s for _, strokes in old for s in strokes)
         assert [label for label, _ in old if label] == ["house", "tree"]
 
 
