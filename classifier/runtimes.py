@@ -53,8 +53,8 @@ class OnnxRuntime:
 
     def __call__(self, drawings: Sequence[Segments]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         (features,) = self._session.run(None, {"images": rasterise(drawings, self._size)})
-        # einsum keeps to this thread, where a matrix product would wake the BLAS library's pool
-        return np.einsum("nd,cd->nc", features, self._head["weight"]) + self._head["bias"], features
+        # vecdot keeps to this thread, where a matrix product would wake the BLAS library's pool
+        return np.vecdot(features[:, None], self._head["weight"]) + self._head["bias"], features
 
 
 class TorchRuntime:

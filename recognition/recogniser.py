@@ -126,6 +126,10 @@ class Recogniser:
 
     def _best(self, scores: Floats, top: int) -> list[list[Guess]]:
         probabilities = softmax(scores)
-        order = scores.argmax(1)[:, None] if top == 1 else np.argsort(-scores, axis=1, kind="stable")[:, :top]
-        rows = zip(order.tolist(), np.take_along_axis(probabilities, order, 1).tolist(), strict=True)
+        if top == 1:
+            order = scores.argmax(1)[:, None]
+        else:  # levelling the scores that cannot be among the best makes the sort several times as fast
+            least = np.sort(scores)[:, -min(top, scores.shape[1]), None]
+            order = np.argsort(np.where(scores < least, np.inf, -scores), axis=1, kind="stable")[:, :top]
+        rows = zip(order.tolist(), probabilities[np.arange(len(order))[:, None], order].tolist(), strict=True)
         return [[Guess(self.categories[column], p) for column, p in zip(*row, strict=True)] for row in rows]

@@ -1,9 +1,11 @@
 """Groups loose strokes into objects, a bounded window at a time, so that a stroke costs the same in any scene."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain, count, takewhile
+from itertools import chain, count, pairwise, takewhile
+from statistics import fmean
 
 import numpy as np
 from numpy.typing import NDArray
@@ -76,66 +78,76 @@ class _Grouping:
     def __init__(self, strokes: Sequence[Stroke], model: Model, owners: NDArray[np.intp], *, hurry: bool) -> None:
         self.strokes, self.model, self.hurry = strokes, model, hurry
         self.owners, self.shown = owners.copy(), owners
-        self.unused = count(owners.max(initial=NEW) + 1)
+        self.unused = count(int(owners.max(initial=NEW)) + 1)
 
     def assign(self, first: int, end: int) -> None:
         """Find owners for the strokes from `first` up to `end`."""
         start = max(first - LOOKBACK, 0)
         ahead = list(takewhile(lambda i: self.owners[i] != NEW, range(end, min(end + REVISABLE, len(self.strokes)))))
         reopened = first if ahead else max(first - REVISABLE, 0)  # restoring an old stroke regroups no others
-        window = np.array([*self._recall(start, reopened, first, end), *range(start, end), *ahead])
-        strokes, shown = [self.strokes[i] for i in window], self.shown[window]
-        owners = np.where((window >= reopened) & (window < end), NEW, self.owners[window])
+        window = [*self._recall(start, reopened, first, end), *range(start, end), *ahead]
+        strokes, shown, owners = [self.strokes[i] for i in window], self.shown[window], self.owners[window].tolist()
+        opened = window.index(reopened)
+        owners[opened : opened + end - reopened] = [NEW] * (end - reopened)
 
         runs, same = grouping_model()(strokes)
-        hysteresis = HYSTERESIS * np.outer(shown != NEW, shown != NEW) * np.where(shown[:, None] == shown, 1, -1)
-        evidence = (
-            segmentation.pause_evidence(strokes, np.diff(window, prepend=-2) == 1) - np.r_[0, hysteresis.diagonal(1)]
+        hysteresis = np.where(shown[:, None] == shown, HYSTERESIS, -HYSTERESIS) * (
+            np.minimum.outer(shown, shown) != NEW
         )
         alone = segmentation.isolated(strokes)
-        evidence += segmentation.DECISIVE * (alone | np.roll(alone, 1))
+        evidence = segmentation.pause_evidence(strokes, [False, *(j == i + 1 for i, j in pairwise(window))])
+        evidence[1:] += segmentation.DECISIVE * (alone[1:] | alone[:-1]) - hysteresis.diagonal(1)
         same = same + hysteresis - segmentation.DECISIVE * (alone[:, None] | alone)
-        scores = np.where(segmentation.allowed_runs(owners), runs + evidence[:, None], segmentation.IMPOSSIBLE)
-        most = CLASSIFIER_CALLS + end - first
-        if not self.hurry and (asked := uncertain_runs(segmentation.run_probabilities(scores), most)):
-            drawings = [strokes[i : j + 1] for i, j in asked]
-            scores[tuple(np.transpose(asked))] += objectness(self.model, grouping_model().objectness_weights, drawings)
-        found = segmentation.best_runs(scores)
+
+        # The cuts between settled strokes are certain, so only the last settled run takes part.
+        cut = max(opened - 1, 0)
+        while cut and owners[cut - 1] == owners[cut]:
+            cut -= 1
+        allowed = segmentation.allowed_runs(owners[cut:])
+        scores = np.where(allowed, runs[cut:, cut:] + evidence[cut:, None], segmentation.IMPOSSIBLE)
+        found = [slice(cut + run.start, cut + run.stop) for run in self._cut(strokes[cut:], scores, end - first)]
         for run in found:
-            owners[run] = owners[run].max()
+            owners[run] = [max(owners[run])] * len(owners[run])
         for run in found:
             if owners[run.start] == NEW:
-                owners[run] = self._owner_for(run, owners, same)
+                owners[run] = [self._owner_for(run, owners, same)] * len(owners[run])
         self.owners[window] = owners
 
-    def _owner_for(self, run: range, owners: NDArray[np.intp], same: NDArray[np.floating]) -> int:
+    def _cut(self, strokes: Sequence[Stroke], scores: segmentation.Matrix, new: int) -> list[range]:
+        """The best runs, once the classifier has been asked about the doubtful ones."""
+        probabilities = segmentation.run_probabilities(scores)
+        if not self.hurry and (asked := uncertain_runs(probabilities, CLASSIFIER_CALLS + new)):
+            drawings = [strokes[i : j + 1] for i, j in asked]
+            scores[tuple(np.transpose(asked))] += objectness(self.model, grouping_model().objectness_weights, drawings)
+            probabilities = segmentation.run_probabilities(scores)
+        return segmentation.best_runs(scores, probabilities)
+
+    def _owner_for(self, run: slice, owners: list[int], same: NDArray[np.floating]) -> int:
         """The earlier object that the run rejoins, or a new one. The runs that it was just cut from are excluded."""
-        neighbours = owners[max(run.start - 1, 0) : run.stop + 1].tolist()
-        affinity = same[run].mean(0)
-        odds = {owner: affinity[owners == owner].mean() for owner in set(owners.tolist()).difference(neighbours)}
-        best = max(odds, key=odds.__getitem__, default=NEW)
-        return best if best != NEW and odds[best] > REJOIN else next(self.unused)
+        excluded, odds = owners[max(run.start - 1, 0) : run.stop + 1], defaultdict(list)
+        for owner, total in zip(owners, same[run].sum(0).tolist(), strict=True):
+            if owner not in excluded:
+                odds[owner].append(total / (run.stop - run.start))
+        affinity, best = max(((fmean(values), owner) for owner, values in odds.items()), default=(REJOIN, NEW))
+        return best if affinity > REJOIN else next(self.unused)
 
     def _recall(self, start: int, reopened: int, first: int, end: int) -> list[int]:
         """Strokes before `start` that matter: from revisable strokes' objects and objects under the new ones."""
         if not start:
             return []
-        earlier, first_points = self.owners[:start], self.first_points[first:end]
-        wanted = set(self.owners[reopened:first].tolist()) & set(earlier.tolist())
-        distances = np.abs(self.first_points[:start, None] - first_points).min(1)
+        earlier, points = self.owners[:start], self.first_points[first:end]
+        members = {owner: (earlier == owner).nonzero()[0] for owner in set(self.owners[reopened:first].tolist())}
+        distances = np.abs(points[:, None] - self.first_points[:start]).min(0)
         for _ in range(3):
-            members = np.flatnonzero(earlier == earlier[distances.argmin()])
-            distances[members] = np.inf
-            left, top, right, bottom = Box.around([self.strokes[i] for i in members[:RECALLED]])
+            owner = earlier.item(distances.argmin())
+            own = (earlier == owner).nonzero()[0]
+            distances[own] = np.inf
+            left, top, right, bottom = Box.around([self.strokes[i] for i in own[:RECALLED].tolist()])
             reach = max(right - left, bottom - top) / 4
-            across, down = (
-                np.abs(first_points.real - (left + right) / 2),
-                np.abs(first_points.imag - (top + bottom) / 2),
-            )
-            if ((across <= (right - left) / 2 + reach) & (down <= (bottom - top) / 2 + reach)).any():
-                wanted.add(earlier[members[0]])
-        each = max(RECALLED // max(len(wanted), 1), 1)
-        return sorted(i for owner in wanted for i in np.flatnonzero(earlier == owner)[:each].tolist())
+            if any(max(left - p.real, p.real - right, top - p.imag, p.imag - bottom) <= reach for p in points.tolist()):
+                members[owner] = own
+        wanted = [own for own in members.values() if len(own)]
+        return sorted(i for own in wanted for i in own[: max(RECALLED // len(wanted), 1)].tolist())
 
     @cached_property
     def first_points(self) -> NDArray[np.complex128]:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from classifier.model import Model
 from ink.scene import Stroke
 from recognition.grouping import segmentation
+from relations.scene_arrays import log_softmax
 
 MIN_UNCERTAINTY = 0.02  # the classifier is asked about runs whose probability is further than this from 0 and 1
 GENERAL = ("(any)", "(best probability)", "(entropy)")
@@ -26,8 +27,7 @@ def term_names(model: Model) -> tuple[str, ...]:
 
 def terms(model: Model, drawings: Sequence[Sequence[Stroke]]) -> NDArray[np.float64]:
     """Features of the classifier's confidence and categories. Categories matter: a wheel is often only a part."""
-    logits = model.logits(drawings).astype(np.float64)
-    logs = logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
+    logs = log_softmax(model.logits(drawings).astype(np.float64))
     predicted = np.exp(logs)
     return np.column_stack([np.ones(len(logs)), predicted.max(1), -(predicted * logs).sum(1), np.sqrt(predicted)])
 

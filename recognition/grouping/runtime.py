@@ -49,10 +49,10 @@ class GroupingModel:
 
 
 @cache
-def _load(path: Path) -> GroupingModel:
-    return GroupingModel(path.read_bytes(), str(path))
+def _load(path: str | Path) -> GroupingModel:
+    return GroupingModel(Path(path).read_bytes(), str(path))
 
 
 def grouping_model() -> GroupingModel:
     """The network that `SKETCHWEB_GROUPING` names, or the shipped one."""
-    return _load(Path(os.environ.get("SKETCHWEB_GROUPING") or SHIPPED))
+    return _load(os.environ.get("SKETCHWEB_GROUPING") or SHIPPED)

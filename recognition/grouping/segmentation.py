@@ -1,12 +1,17 @@
 """Cuts a window of strokes into runs. Entry (i, j) of every matrix here is about the run of strokes i to j."""
 
+import math
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
+from operator import add
+from statistics import median_low
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ink.scene import Stroke
+from recognition.grouping.features import boxes
 
 Matrix = NDArray[np.float64]
 
@@ -22,57 +27,64 @@ SHORT_PAUSE = 150  # ms; shorter pauses are all alike
 def run_probabilities(scores: Matrix) -> Matrix:
     """Return each run's probability, where a way to cut is as likely as the exponential of its runs' scores."""
     n = len(scores)
-    before, after = np.zeros(n + 1), np.zeros(n + 1)  # forward and backward log-sums over all ways to cut
-    for j in range(n):
-        before[j + 1] = np.logaddexp.reduce(before[: j + 1] + scores[: j + 1, j])
-        i = n - 1 - j
-        after[i] = np.logaddexp.reduce(after[i + 1 :] + scores[i, i:])
-    return np.exp(np.where(np.tri(n, k=-1), IMPOSSIBLE, before[:-1, None] + scores + after[1:] - before[n]))
+    both = np.array([scores.T, scores[::-1, ::-1]])
+    sums = np.zeros((2, n + 1))  # log-sums over all ways to cut the first j strokes, and the last j
+    for j in range(1, n + 1):
+        np.logaddexp.reduce(sums[:, :j] + both[:, j - 1, :j], axis=1, out=sums[:, j])
+    before, after = sums[0], sums[1, ::-1]
+    return np.exp(np.where(_backwards(n), IMPOSSIBLE, before[:-1, None] + scores + (after[1:] - before[n])))
 
 
-def best_runs(scores: Matrix) -> list[range]:
+def best_runs(scores: Matrix, probabilities: Matrix) -> list[range]:
     """Return the way to cut that is expected to get the most runs exactly right."""
-    gains = np.where(scores > IMPOSSIBLE, run_probabilities(scores) - RUN_COST, IMPOSSIBLE)
-    totals, starts = np.zeros(len(gains) + 1), [0]
-    for j in range(len(gains)):
-        options = totals[: j + 1] + gains[: j + 1, j]
-        starts.append(int(options.argmax()))
-        totals[j + 1] = options[starts[-1]]
-    cuts = [len(gains)]
+    totals, starts = [0.0], [0]
+    for gains in np.where(scores > IMPOSSIBLE, probabilities - RUN_COST, IMPOSSIBLE).T.tolist():
+        options = list(map(add, totals, gains))
+        totals.append(max(options))
+        starts.append(options.index(totals[-1]))
+    cuts = [len(scores)]
     while cuts[-1]:
         cuts.append(starts[cuts[-1]])
     return [range(*bounds) for bounds in pairwise(reversed(cuts))]
 
 
-def allowed_runs(owners: NDArray[np.intp]) -> NDArray[np.bool_]:
+def allowed_runs(owners: Sequence[int]) -> NDArray[np.bool_]:
     """Which runs neither split nor merge settled objects. A stroke is settled if its owner is not negative."""
     n = len(owners)
-    settled = owners >= 0
-    clash = np.triu(settled[:, None] & settled & (owners[:, None] != owners))
-    holds_clash = np.logical_or.accumulate(np.logical_or.accumulate(clash, axis=1)[::-1], axis=0)[::-1]
-    may_start = np.r_[True, ~settled[1:] | (owners[1:] != owners[:-1])]
-    return ~np.tri(n, k=-1, dtype=bool) & ~holds_clash & may_start[:, None]
+    allowed = np.zeros((n, n), bool)
+    end = settled = n  # going back: where a run from here must stop, and the next settled stroke
+    for i in reversed(range(n)):
+        if owners[i] >= 0:
+            end, settled = settled if settled < n and owners[settled] != owners[i] else end, i
+        allowed[i, i:end] = i == 0 or owners[i] < 0 or owners[i] != owners[i - 1]
+    return allowed
 
 
 def isolated(strokes: Sequence[Stroke]) -> NDArray[np.bool_]:
     """Which strokes are far from all others. The network would take any scattered marks for grass or rain."""
-    points, firsts = np.concatenate([stroke[:, :2] for stroke in strokes]), np.cumsum([0, *map(len, strokes[:-1])])
-    low, high = np.minimum.reduceat(points, firsts), np.maximum.reduceat(points, firsts)
-    sizes, gaps = (high - low).max(1), (low[:, None] - high).max(2)
+    _, low, high = boxes(strokes)
+    sizes, gaps = np.maximum(*(high - low)), np.maximum(*(low[:, :, None] - high[:, None]))
     return (np.maximum(gaps, gaps.T) <= ISOLATED * np.maximum(sizes[:, None], sizes)).sum(1) == 1
 
 
-def pause_evidence(strokes: Sequence[Stroke], follows: NDArray[np.bool_]) -> NDArray[np.float64]:
+def pause_evidence(strokes: Sequence[Stroke], follows: Sequence[bool]) -> NDArray[np.float64]:
     """Log-odds for a cut before each stroke, from how long the pen was up compared with this person's median pause.
 
     `follows` says which strokes came straight after the one before them in the window.
     """
-    times = np.array([(s[0, 2], s[-1, 2]) if s.shape[1] > 2 else (np.nan, np.nan) for s in strokes])
-    pauses = np.r_[np.nan, times[1:, 0] - times[:-1, 1]]
-    known = follows & (pauses >= 0)  # a clock that runs backwards says nothing
+    lengths = {
+        i: math.log(pause + SHORT_PAUSE)
+        for i, (last, stroke) in enumerate(pairwise(strokes), 1)
+        if follows[i] and last.shape[1] > 2 and stroke.shape[1] > 2
+        if (pause := stroke.item(0, 2) - last.item(-1, 2)) >= 0  # a clock that runs backwards says nothing
+    }
     evidence = np.zeros(len(strokes))
-    if known.any():
-        lengths = np.log(pauses[known] + SHORT_PAUSE)
-        median = np.sort(lengths)[(len(lengths) - 1) // 2]
-        evidence[known] = PAUSE_WEIGHT * np.clip(lengths - median, *PAUSE_RANGE)
+    if lengths:
+        excess = np.subtract(list(lengths.values()), median_low(lengths.values()))
+        evidence[list(lengths)] = PAUSE_WEIGHT * excess.clip(*PAUSE_RANGE)
     return evidence
+
+
+@lru_cache(maxsize=64)
+def _backwards(n: int) -> NDArray[np.bool_]:
+    return np.tri(n, k=-1, dtype=bool)

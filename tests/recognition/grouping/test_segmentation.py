@@ -23,18 +23,18 @@ def test_chances_and_the_best_runs_agree_with_trying_every_way(n, seed):
         expected[tuple(np.transpose(way))] += weight / sum(weight for _, weight in weights)
     assert segmentation.run_probabilities(scores) == pytest.approx(expected)
     best = max(all_ways(n), key=lambda way: sum(expected[run] - segmentation.RUN_COST for run in way))
-    assert [(run[0], run[-1]) for run in segmentation.best_runs(scores)] == best
+    assert [(run[0], run[-1]) for run in segmentation.best_runs(scores, expected)] == best
 
 
 def test_settled_strokes_are_neither_parted_nor_united():
-    allowed_runs = segmentation.allowed_runs(np.array([4, 4, -1, 7]))
+    allowed_runs = segmentation.allowed_runs([4, 4, -1, 7])
     ways = [way for way in all_ways(4) if all(allowed_runs[run] for run in way)]
     assert sorted(ways) == [[(0, 1), (2, 2), (3, 3)], [(0, 1), (2, 3)], [(0, 2), (3, 3)]]
 
 
 def evidence(*times, follows=True):
     strokes = [np.array([[0, 0, time]] if time is not None else [[0, 0]], float) for time in times]
-    return segmentation.pause_evidence(strokes, np.full(len(times), follows)).tolist()
+    return segmentation.pause_evidence(strokes, [follows] * len(times)).tolist()
 
 
 def test_only_a_pause_that_is_unusual_for_this_person_is_evidence():
