@@ -6,18 +6,20 @@ docs/grouping.md explains each figure.
 import argparse
 import time
 from collections.abc import Iterator, Sequence
-from itertools import cycle
+from itertools import cycle, product
 from random import Random
 from statistics import fmean
 
 import numpy as np
+from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
+from benchmarks.crowd import at_pen_density
 from classifier.model import Model
 from ink.reading import read_scenes
 from ink.scene import Box, Scene, SceneObject, Stroke
 from ink.vocabulary import PAPER
-from recognition.grouping import group_strokes
+from recognition.grouping.grouper import NEW, assign_strokes
 from recognition.grouping.scoring import best_ious, score_grouping, ungroup
 from recognition.grouping.synthetic import delay_strokes
 from recognition.recogniser import Recogniser
@@ -25,15 +27,18 @@ from relations.graph import Graph
 
 Groups = list[list[int]]
 Case = tuple[list[Stroke], Groups]
-SCENE_SIZES = (0, 200, 2000)
-TIMED_STROKES = 300
+SCENE_SIZES = (50, 2000)
+TIMED_STROKES = 200
+RANKED = 10  # the most recent objects
+PARTS = ("grouping", "classifier", "context")
 
 
-def answers(strokes: Sequence[Stroke], model: Model) -> Iterator[Groups]:
+def answers(strokes: Sequence[Stroke], model: Model, *, hurry: bool = False) -> Iterator[Groups]:
     """The grouping after each stroke, as the drawing page gets it."""
-    groups: Groups = []
+    owners = np.empty(0, np.intp)
     for count in range(1, len(strokes) + 1):
-        yield (groups := group_strokes(strokes[:count], model, groups))
+        owners = assign_strokes(strokes[:count], np.append(owners, NEW), model, hurry=hurry)
+        yield [np.flatnonzero(owners == owner).tolist() for owner in dict.fromkeys(owners.tolist())]
 
 
 def accuracy(cases: Sequence[Case], found: Sequence[Groups]) -> str:
@@ -89,13 +94,13 @@ def with_pauses(cases: Sequence[Case], model: Model, between: float) -> str:
 
 
 def mural(scenes: Sequence[Scene], strokes: int) -> list[SceneObject]:
-    """The scenes side by side in rows of ten, until there are enough strokes."""
+    """The scenes side by side, 1,000 units across, in rows of ten, until there are enough strokes."""
     objects: list[SceneObject] = []
     for number, scene in enumerate(cycle(scenes)):
         left, top, right, bottom = Box.around(ungroup(scene)[0])
-        side, corner = max(right - left, bottom - top) or 1, (number % 10 * 1.2, number // 10 * 1.2)
+        side, corner = max(right - left, bottom - top) or 1, (number % 10 * 1200, number // 10 * 1200)
         objects += [
-            SceneObject(tuple((stroke[:, :2] - (left, top)) / side + corner for stroke in drawn.strokes))
+            SceneObject(tuple((stroke[:, :2] - (left, top)) / side * 1000 + corner for stroke in drawn.strokes))
             for drawn in scene.objects
         ]
         if sum(len(drawn.strokes) for drawn in objects) >= strokes:
@@ -103,45 +108,63 @@ def mural(scenes: Sequence[Scene], strokes: int) -> list[SceneObject]:
     return objects
 
 
-def cost(scenes: Sequence[Scene], graph: Graph, size: int, grouping: bool) -> float:
-    """Processor milliseconds a stroke to rank a scene with `size` strokes already; with 0, the scenes as they are."""
-    recogniser = Recogniser(Model.load(threads=1), graph)
-    spent: list[float] = []
-    for scene in [Scene("mural", tuple(mural(scenes, size + TIMED_STROKES)))] if size else scenes:
-        strokes, truth = ungroup(scene)
-        groups = group_strokes(strokes[:size], recogniser.model) if grouping else []
-        for count in range(max(size, 1), len(strokes) + 1):
-            marked = [drawn for own in truth if (drawn := [index for index in own if index < count])]
-            start = time.process_time()
-            groups = group_strokes(strokes[:count], recogniser.model, groups) if grouping else marked
-            recogniser.rank([[SceneObject(tuple(strokes[i] for i in group)) for group in groups]])
-            spent.append(time.process_time() - start)
-        if len(spent) > TIMED_STROKES:
-            break
-    return 1000 * fmean(spent[1:])  # the first starts the runtimes and fills the cache
+def cost(strokes: Sequence[Stroke], timed: int, graph: Graph, *, hurry: bool) -> NDArray[np.float64]:
+    """Processor milliseconds for each of `PARTS` (columns) after each of the last `timed` strokes."""
+    model = Model.load(threads=1)
+    recogniser, points = Recogniser(model, graph), np.array([complex(*stroke[0, :2]) for stroke in strokes])
+    drawn = len(strokes) - timed
+    owners, spent = assign_strokes(strokes[:drawn], np.full(drawn, NEW), model, hurry=True), []
+    for count in range(drawn + 1, len(strokes) + 1):
+        so_far, start = strokes[:count], time.thread_time()
+        owners = assign_strokes(so_far, np.append(owners, NEW), model, first_points=points[:count], hurry=hurry)
+        grouped = time.thread_time()
+        recent = list(dict.fromkeys(owners[::-1].tolist()))[:RANKED][::-1]
+        objects = [SceneObject(tuple(strokes[i] for i in np.flatnonzero(owners == owner).tolist())) for owner in recent]
+        changed = time.thread_time()
+        model.logits([next(o.strokes for o in objects if o.strokes[-1] is strokes[count - 1])])
+        classified = time.thread_time()
+        (arrays,) = recogniser.to_arrays([objects])
+        ready = time.thread_time()
+        recogniser.rank_arrays(arrays, 5)
+        spent.append((grouped - start, classified - changed, time.thread_time() - ready))
+    return 1000 * np.array(spent)
+
+
+def costs(scenes: Sequence[Scene], graph: Graph) -> None:
+    """The same strokes are timed after each number of earlier ones. Each stroke counts at its best of three runs."""
+    objects = mural(scenes, SCENE_SIZES[-1] + TIMED_STROKES)
+    ink = [
+        np.array([pen["x"], pen["y"], pen["t"]]).T.copy()
+        for number, stroke in enumerate(stroke for drawn in objects for stroke in drawn.strokes)
+        for pen in [at_pen_density(stroke, 1000 * number)]
+    ]
+    for size, hurry in product(SCENE_SIZES, (False, True)):
+        strokes = ink[-TIMED_STROKES - size :]
+        parts = np.min([cost(strokes, TIMED_STROKES, graph, hurry=hurry) for _ in range(3)], 0)[1:].mean(0)
+        listed = ", ".join(f"{name} {ms:.1f}" for name, ms in zip(PARTS, parts, strict=True))
+        print(f"After {size} strokes{', in a hurry' * hurry}: {parts.sum():.1f} ms a stroke ({listed})")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scenes", help="a file of scenes whose objects are marked and labelled")
-    parser.add_argument("--cost", action="store_true", help="measure only the cost")
+    parser.add_argument("--only", choices=("accuracy", "cost"))
     options = parser.parse_args()
     scenes = [scene for scene in read_scenes(options.scenes) if scene.objects]
     model, graph = Model.load(threads=1), Graph.load()
-    if not options.cost:
+    if options.only != "cost":
         cases = [ungroup(scene) for scene in scenes]
         print("Whole scenes:", score_grouping(scenes, Recogniser(model, graph, vocabulary=PAPER)))
         histories = [list(answers(strokes, model)) for strokes, _ in cases]
         print("Stroke by stroke:", accuracy(cases, [history[-1] for history in histories]))
         print("Steadiness:", steadiness(histories))
+        hurried = [list(answers(strokes, model, hurry=True))[-1] for strokes, _ in cases]
+        print("In a hurry:", accuracy(cases, hurried))
         print("Going back:", going_back(cases, model))
         for between in (1, 4):
             print(f"Pauses {between} times as long between objects:", with_pauses(cases, model, between))
-    for size in SCENE_SIZES:
-        without, grouped = (cost(scenes, graph, size, grouping) for grouping in (False, True))
-        print(
-            f"After {size} strokes: {without:.1f} ms a stroke, {grouped:.1f} with grouping ({grouped / without:.2f}x)"
-        )
+    if options.only != "accuracy":
+        costs(scenes, graph)
 
 
 if __name__ == "__main__":

@@ -13,15 +13,17 @@ from numpy.typing import NDArray
 from classifier.model import Model
 from ink.scene import Box, Scene, SceneObject, Stroke
 from recognition.grouping import segmentation
-from recognition.grouping.objectness import objectness, uncertain_runs
+from recognition.grouping.objectness import MIN_UNCERTAINTY, objectness, uncertain_runs
 from recognition.grouping.runtime import grouping_model
 
 NEW = -1
 WINDOW = 48  # strokes in a row that the network sees at most
 LOOKBACK = 24  # of which so many come before the new ones
+HURRIED_LOOKBACK = 16
 REVISABLE = 8  # a stroke may change group until so many more are drawn
 RECALLED = 12  # strokes of earlier objects that join the window
 CLASSIFIER_CALLS = 2  # the most runs to classify, plus one for each new stroke; most are in the model's cache
+DOUBT = 0.1  # a live stroke's few questions seldom overturn a run whose probability is nearer than this to 0 or 1
 HYSTERESIS = 1.0  # log-odds in favour of the last result
 REJOIN = -1.0  # log-odds above which a run is added to an earlier object
 
@@ -51,7 +53,7 @@ def assign_strokes(
     """`group_strokes` on arrays: each stroke's group as a number, or `NEW`, and the same with none left `NEW`.
 
     A caller that keeps `first_points`, each stroke's as x + iy, spares a pass over all the strokes. With `hurry`, the
-    classifier is not asked.
+    classifier is not asked and the network sees fewer strokes.
     """
     grouping = _Grouping(strokes, model, owners, hurry=hurry)
     if first_points is not None:
@@ -82,7 +84,7 @@ class _Grouping:
 
     def assign(self, first: int, end: int) -> None:
         """Find owners for the strokes from `first` up to `end`."""
-        start = max(first - LOOKBACK, 0)
+        start = max(first - (HURRIED_LOOKBACK if self.hurry else LOOKBACK), 0)
         ahead = list(takewhile(lambda i: self.owners[i] != NEW, range(end, min(end + REVISABLE, len(self.strokes)))))
         reopened = first if ahead else max(first - REVISABLE, 0)  # restoring an old stroke regroups no others
         window = [*self._recall(start, reopened, first, end), *range(start, end), *ahead]
@@ -116,7 +118,8 @@ class _Grouping:
     def _cut(self, strokes: Sequence[Stroke], scores: segmentation.Matrix, new: int) -> list[range]:
         """The best runs, once the classifier has been asked about the doubtful ones."""
         probabilities = segmentation.run_probabilities(scores)
-        if not self.hurry and (asked := uncertain_runs(probabilities, CLASSIFIER_CALLS + new)):
+        margin = DOUBT if new == 1 else MIN_UNCERTAINTY
+        if not self.hurry and (asked := uncertain_runs(probabilities, CLASSIFIER_CALLS + new, margin)):
             drawings = [strokes[i : j + 1] for i, j in asked]
             scores[tuple(np.transpose(asked))] += objectness(self.model, grouping_model().objectness_weights, drawings)
             probabilities = segmentation.run_probabilities(scores)

@@ -14,10 +14,12 @@ MIN_UNCERTAINTY = 0.02  # the classifier is asked about runs whose probability i
 GENERAL = ("(any)", "(best probability)", "(entropy)")
 
 
-def uncertain_runs(probabilities: segmentation.Matrix, most: int) -> list[tuple[int, int]]:
-    """The first and last strokes of up to `most` runs that geometry is least sure about."""
+def uncertain_runs(
+    probabilities: segmentation.Matrix, most: int, margin: float = MIN_UNCERTAINTY
+) -> list[tuple[int, int]]:
+    """The ends of up to `most` runs that geometry is least sure about, all further than `margin` from 0 and 1."""
     uncertainty = np.minimum(probabilities, 1 - probabilities)
-    runs = [(i, j) for i, j in np.argwhere(uncertainty > MIN_UNCERTAINTY).tolist()]
+    runs = [(i, j) for i, j in np.argwhere(uncertainty > margin).tolist()]
     return sorted(runs, key=lambda run: -uncertainty[run])[:most]
 
 

@@ -133,6 +133,33 @@ def test_a_stroke_is_bounded_work_in_a_large_scene(monkeypatch):
     assert sum(batch_sizes) <= grouper.CLASSIFIER_CALLS + 1
 
 
+def test_a_live_stroke_does_not_ask_the_classifier_where_it_could_not_change_the_cut(monkeypatch):
+    asked, logits = [], MODEL.logits
+    monkeypatch.setattr(MODEL, "logits", lambda drawings: asked.append(len(drawings)) or logits(drawings))
+    for odds, expected in ((3, []), (-3, []), (1.5, [3])):
+        runs = np.array([[0.0, odds], [0, 0]])
+        monkeypatch.setattr(runtime.GroupingModel, "__call__", lambda *_, runs=runs: runtime.Outputs(runs, runs))
+        group_strokes(shapes.chair(), MODEL, [[0]])
+        assert asked == expected
+
+
+def test_in_a_hurry_a_street_is_grouped_without_the_classifier():
+    strokes, truth = street(20)
+    owners = np.empty(0, np.intp)
+    for count in range(1, len(strokes) + 1):
+        owners = grouper.assign_strokes(strokes[:count], np.append(owners, grouper.NEW), None, hurry=True)
+    assert sorted(np.flatnonzero(owners == owner).tolist() for owner in set(owners)) == truth
+
+
+def test_given_first_points_distant_strokes_are_not_read():
+    strokes, truth = street(500)
+    owners = np.repeat(range(len(truth)), list(map(len, truth)))
+    first_points = np.array([complex(*stroke[0]) for stroke in strokes])
+    near = [None] * (len(strokes) - 150) + strokes[-150:]
+    found = grouper.assign_strokes(near, np.append(owners[:-1], grouper.NEW), MODEL, first_points=first_points)
+    assert [np.flatnonzero(found == found[own[0]]).tolist() for own in truth] == truth
+
+
 coordinates = st.sampled_from([0, 1e-9, 1, 50, -300, 1e12]) | st.floats(-500, 500)
 any_stroke = st.lists(st.tuples(coordinates, coordinates, coordinates), min_size=1, max_size=5).map(
     lambda points: np.array(points, float)[:, : 2 + len(points) % 2]
