@@ -38,7 +38,7 @@ DATABASE_FAILURES = (UNANSWERED, BUSY, FULL)
 
 def commit(edits: Sequence[Edit]) -> list[EditResult]:
     """Both ways in turn, for a caller that has nobody waiting behind it."""
-    return [result or commit_alone(edit) for edit, result in zip(edits, commit_strokes(edits), strict=True)]
+    return [result or commit_alone(edit, wait=True) for edit, result in zip(edits, commit_strokes(edits), strict=True)]
 
 
 def commit_strokes(edits: Sequence[Edit]) -> list[EditResult | None]:
@@ -53,13 +53,13 @@ def commit_strokes(edits: Sequence[Edit]) -> list[EditResult | None]:
     return [EditResult("ack", revisions[place]) if place in revisions else None for place in range(len(edits))]
 
 
-def commit_alone(edit: Edit) -> EditResult:
-    """Any edit, in a transaction of its own. It does not wait for the scene's lock, but answers `LOCKED`."""
+def commit_alone(edit: Edit, *, wait: bool = False) -> EditResult:
+    """Any edit, in a transaction of its own. Unless it may `wait` for the scene's lock, it answers `LOCKED`."""
     try:
         with suppress(InterfaceError, OperationalError) if connection.connection else nullcontext():
-            return _commit(edit)
+            return _commit(edit, wait)
         connection.close()  # it may have outlived its server
-        return _commit(edit)
+        return _commit(edit, wait)
     except (OperationalError, InterfaceError) as error:
         connection.close()
         log.warning("Scene %s: an edit could not be stored: %s", edit.scene_id, str(error).partition("\n")[0])
@@ -71,10 +71,10 @@ def commit_alone(edit: Edit) -> EditResult:
 
 
 @transaction.atomic
-def _commit(edit: Edit) -> EditResult:
+def _commit(edit: Edit, wait: bool) -> EditResult:
     row = Scene.objects.filter(pk=edit.scene_id)
     try:
-        scene = row.select_for_update(no_key=True, skip_locked=True).get()
+        scene = row.select_for_update(no_key=True, skip_locked=not wait).get()
     except Scene.DoesNotExist:
         return LOCKED if row.exists() else EditResult("gone")
     if edit.client not in scene.clients and len(scene.clients) >= limits.CLIENTS_PER_SCENE:
