@@ -8,7 +8,7 @@ from django.test import Client
 from frontend.drawing.views import SCENES_A_PAGE
 from ink.render import thumbnail_svg
 from scenes import store
-from scenes.live import predictions, snapshot, worker
+from scenes.live import predictions, recognisers, worker
 from scenes.models import Scene, Stroke
 from scenes.rules import Rules
 from tests import shapes
@@ -98,7 +98,7 @@ def test_search_needs_every_word_in_a_title_or_a_label(client, owner):
 
 @pytest.mark.parametrize("live_labels", [True, False])
 def test_guesses_name_a_scene_and_are_searched_only_with_live_labels(committing_db, client, owner, live_labels):
-    snapshot.default_digest.cache_clear()
+    recognisers.default_digest.cache_clear()
     scene = Scene(owner=owner, rules=Rules(live_labels=live_labels))
     store.create([(scene, shapes.scene("house", "cloud", labelled=False))])
     predictions.request(scene.pk)

@@ -24,7 +24,7 @@ from recognition.evaluation.run import evaluate
 from recognition.grouping.synthetic import SceneGenerator
 from relations.graph import Graph
 from scenes import store
-from scenes.live import broker, predictions, snapshot, worker
+from scenes.live import broker, predictions, recognisers, worker
 from scenes.models import Scene, Stroke
 from scenes.rules import Rules
 from studies.importing import import_scenes
@@ -45,7 +45,7 @@ MARKS = [(None, True), ("bush", False), (None, True), (None, False)]
 @pytest.fixture
 def owner(committing_db, client, monkeypatch):
     cache.clear()
-    snapshot.default_digest.cache_clear()
+    recognisers.default_digest.cache_clear()
     monkeypatch.setattr(broker, "worker_alive", lambda: False)
     client.force_login(user := User.objects.create_user("ada"))
     return user
