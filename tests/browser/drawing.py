@@ -59,7 +59,19 @@ def manual(page):
     """Switch automatic grouping off, where the scene allows it at all."""
     ready(page)
     if page.locator("[data-part=auto-grouping]").is_checked():
-        page.locator("[data-part=auto-grouping]").uncheck()
+        switch_off(page, "Group strokes automatically")
+
+
+def switch_off(page, name):
+    page.get_by_role("button", name="More").click()
+    page.get_by_role("switch", name=name).uncheck()
+    page.keyboard.press("Escape")
+
+
+def choose(page, name, role="button", menu="More"):
+    """Press something in the toolbar's menu, or in the one called "This object"."""
+    page.get_by_role("button", name=menu, exact=True).click()
+    page.get_by_role(role, name=name, exact=True).click()
 
 
 def draw_labelled(page, *names, size=140):

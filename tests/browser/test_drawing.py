@@ -10,7 +10,18 @@ from playwright.sync_api import expect
 from ink.formats.scene_json import scene_to_dict
 from tests import shapes
 from tests.browser import drawing
-from tests.browser.drawing import drag, draw, labelled, manual, names, saved, stored, stored_labels, wait_for_ink
+from tests.browser.drawing import (
+    choose,
+    drag,
+    draw,
+    labelled,
+    manual,
+    names,
+    saved,
+    stored,
+    stored_labels,
+    wait_for_ink,
+)
 
 
 @pytest.fixture
@@ -27,7 +38,7 @@ def groups(stack, scene):
 
 def open_file(page, name, text):
     with page.expect_navigation(), page.expect_file_chooser() as chooser:
-        page.get_by_role("button", name="Open file").click()
+        choose(page, "Open file")
         chooser.value.set_files({"name": name, "mimeType": "application/json", "buffer": text.encode()})
 
 
@@ -45,6 +56,7 @@ def test_objects_are_grouped_and_labelled_as_they_are_drawn_and_are_there_after_
     page.reload()
     expect(names(page)).to_have_text(["house", "cloud", "person"])
     expect(page.locator("[data-part=tags] .ink b")).to_have_text(["person"])
+    expect(page.locator("[data-part=guesses] [aria-pressed=true] .name")).to_have_text("person")
     drawn = [*shapes.house(80, 300, 220), *shapes.cloud(400, 60, 180), *shapes.person(680, 340, 180)]
     for stroke in drawn:
         wait_for_ink(page, *stroke[0])
@@ -73,7 +85,7 @@ def test_a_label_is_confirmed_by_click_key_or_search_and_can_be_changed(page, st
     page.locator("[data-part=tags]").get_by_role("button", name="house").click()
     drawing.label(page, "barn")
     expect(names(page)).to_have_text(["barn", second, "hot air balloon"])
-    page.get_by_role("button", name="Clear label").click()
+    choose(page, "Clear label", menu="This object")
     expect(names(page).first).to_have_text("house")
     saved(page)
     assert len(stored_labels(stack, scene)) == 2
@@ -93,7 +105,7 @@ def test_a_tag_shows_the_networks_own_guess_where_context_changed_it(page, scene
     page.route_web_socket("**/ws/**", overrule_the_network)
     page.reload()
     draw(page, "cloud")
-    expect(page.locator("[data-part=hint]")).to_contain_text("By its shape alone: bush")
+    expect(page.locator(".tag")).to_have_attribute("title", "By its shape alone: bush")
     draw(page, "star", 600, 400)
     labelled(page)
     expect(names(page)).to_have_text(["cloud", "star"])
@@ -140,7 +152,7 @@ def test_manual_objects_end_when_told_and_an_earlier_one_takes_more_strokes(page
     page.keyboard.press("Control+z")  # a false start does not reopen the object before
     drag(page, [(400, 300), (450, 380)])
     page.keyboard.press("[")
-    page.get_by_role("button", name="Add strokes").click()
+    choose(page, "Add strokes", menu="This object")
     drag(page, [(100, 500), (200, 520)])
     saved(page)
     assert groups(stack, scene) == [0, 0, 1, 2, 0]
@@ -158,7 +170,7 @@ def test_one_loop_merges_and_one_loop_splits_and_the_result_stays(page, stack, s
 
     draw(page, "person", 400, 400, 200)
     labelled(page)
-    page.get_by_role("button", name="Split or merge").click()
+    choose(page, "Split or merge")
     drawing.loop(page, 460, 380, 540, 462)  # the head
     draw(page, "star", 720, 80)  # the pen is back
     labelled(page)
@@ -171,6 +183,9 @@ def test_objects_are_split_joined_and_moved_from_the_keyboard(page, stack, scene
     for y in (100, 150, 200):
         drag(page, [(100, y), (300, y)])
     page.keyboard.press("s")
+    page.evaluate("addEventListener('keydown', event => (window.swallowed ||= event.defaultPrevented))")
+    page.keyboard.press("Alt+ArrowRight")
+    assert page.evaluate("swallowed") is False
     page.keyboard.press("ArrowDown")
     wait_for_ink(page, 200, 208)
     saved(page)
@@ -186,13 +201,13 @@ def test_the_page_says_why_a_label_fits_and_what_belongs_in_a_place(page, scene)
     drawing.label(page, "table")
     draw(page, "chair", 580, 300, 240)
     drawing.label(page, "chair")
-    page.get_by_text("Why this label?").first.click()
+    page.get_by_role("button", name="Why this label?").click()
     reason = page.locator("[data-part=reasons] li").filter(has_text="table").first
-    expect(reason).to_contain_text("×")
+    expect(reason).not_to_contain_text("×")
     reason.hover()
     expect(page.locator("[data-part=neighbour]")).to_be_visible()
 
-    page.get_by_role("button", name="What belongs here?").click()
+    choose(page, "What belongs here?")
     drag(page, [(400, 300), (470, 372)])
     expect(page.get_by_role("list", name="Suggestions").get_by_role("listitem")).to_have_count(5)
     expect(names(page)).to_have_count(2)
@@ -216,11 +231,10 @@ def test_an_opened_file_fills_the_view_at_any_scale_and_can_be_drawn_on(page, sc
 
 def test_a_downloaded_scene_opens_again(page, scene):
     open_file(page, "two.json", json.dumps(scene_to_dict(shapes.scene("house", "tree"))))
-    draw(page, "star", 400, 20, 90)
+    draw(page, "star", 200, 20, 90)
     drawing.label(page, "star")
-    page.get_by_role("button", name="Download").click()
     with page.expect_download() as download:
-        page.get_by_role("link", name="SVG").click()
+        choose(page, "SVG", "link")
     open_file(page, "again.svg", download.value.path().read_text())
     expect(names(page)).to_have_text(["house", "tree", "star"])
 
@@ -254,5 +268,9 @@ def test_the_editor_and_its_dialogs_are_accessible(page, scene, axe, scheme, wid
     for key, name in (("?", "Help and shortcuts"), ("/", "Choose a label")):
         page.keyboard.press(key)
         expect(page.get_by_role("dialog", name=name)).to_be_visible()
+        assert axe(page) == []
+        page.keyboard.press("Escape")
+    for menu in ("More", "This object"):
+        page.get_by_role("button", name=menu, exact=True).click()
         assert axe(page) == []
         page.keyboard.press("Escape")

@@ -43,7 +43,8 @@ def test_without_live_labels_the_picker_is_alphabetical_and_the_model_is_not_hea
     draw(guest, "star")
     saved(guest)
     expect(names(guest)).to_have_text(["No label"])
-    for text in ("What belongs here?", "Why this label?", "Group strokes automatically"):
+    guest.get_by_role("button", name="More").click()
+    for text in ("What belongs here?", "Why?", "Group strokes automatically"):
         expect(guest.get_by_text(text).filter(visible=True)).to_have_count(0)
     guest.get_by_role("button", name="Choose a label").click()
     expect(guest.get_by_role("option")).to_have_text(["apple", "cloud", "star"])
@@ -126,7 +127,6 @@ def test_a_prompted_drawing_shows_guesses_only_with_live_labels_and_they_cannot_
     expect(guesses).to_have_count(3)
     expect(guesses.first).to_contain_text("cloud")
     assert axe(guest) == []
-    guesses.first.click()
     guest.keyboard.press("1")
     saved(guest)
     expect(guest.get_by_role("alert")).to_be_empty()
@@ -134,7 +134,7 @@ def test_a_prompted_drawing_shows_guesses_only_with_live_labels_and_they_cannot_
 
 
 def expect_closed(page):
-    expect(page.get_by_role("heading", name="Closed")).to_be_visible()
+    expect(page.get_by_role("heading", name=re.compile("This scene (is closed|was deleted)"))).to_be_visible()
     expect(page.locator("[data-part=submit]")).to_be_disabled()
     expect(page.locator(".editor")).not_to_contain_text(re.compile("Saved|[Ff]inished"), use_inner_text=True)
 

@@ -60,6 +60,7 @@ def test_ink_lands_under_the_pointer_and_coordinates_do_not_depend_on_the_screen
     page = new_page(viewport={"width": width, "height": height}, device_scale_factor=ratio)
     page.goto(stack.link)
     scene = drawing.new_scene(page)
+    page.evaluate("document.documentElement.style.cssText = 'height: 200vh; overflow: auto'")  # as a longer page is
     assert page.evaluate("y => (scrollTo(0, y), scrollY)", scroll) == scroll
     points = np.array([(0.25, 0.2), (0.75, 0.4)]) * page.locator("[data-part=stage]").bounding_box()["width"]
     drag(page, points)
@@ -71,31 +72,55 @@ def test_ink_lands_under_the_pointer_and_coordinates_do_not_depend_on_the_screen
     assert stored(stack, scene)[0].points[:, :2] == pytest.approx(np.array([[300, 240], [900, 480]]), abs=0.5)
 
 
-def test_the_drawing_stays_when_the_address_bar_goes_and_the_phone_turns(phone):
+def test_the_drawing_stays_when_the_address_bar_goes_and_the_phone_turns_and_turns_back(phone):
     drawing.new_scene(phone)
-    Hands(phone).swipe([(40, 40), (180, 180), (320, 320)])
+    Hands(phone).swipe([(40, 100), (180, 240), (320, 380)])
     phone.set_viewport_size({"width": 390, "height": 700})
-    wait_for_ink(phone, 300, 300)
+    wait_for_ink(phone, 300, 360)
+    selection = phone.locator("[data-part=selection]")
+    upright = selection.bounding_box()
     phone.set_viewport_size({"width": 844, "height": 390})
     ink = phone.locator("[data-part=ink]").element_handle()
     phone.wait_for_function("ink => ink.width > 900 && !ink.style.transform", arg=ink)
-    box, stage = (
-        phone.locator("[data-part=selection]").bounding_box(),
-        phone.locator("[data-part=stage]").bounding_box(),
-    )
+    box, stage = selection.bounding_box(), phone.locator("[data-part=stage]").bounding_box()
     assert stage["y"] < box["y"] < box["y"] + box["height"] < stage["y"] + stage["height"] <= 390
     wait_for_ink(phone, box["x"] - stage["x"] + box["width"] / 2, box["y"] - stage["y"] + box["height"] / 2)
+    phone.set_viewport_size({"width": 390, "height": 700})
+    wait_for_ink(phone, 300, 360)
+    assert selection.bounding_box() == upright
 
 
-def test_a_finger_draws_without_panning_the_page_which_still_scrolls_elsewhere(phone, stack):
+def test_a_finger_draws_without_panning_the_page_and_other_pages_still_scroll(phone, stack):
     scene, hands = drawing.new_scene(phone), Hands(phone)
     hands.swipe([(200, y) for y in range(300, 50, -50)])
     wait_for_ink(phone, 200, 120)
     assert phone.evaluate("scrollY") == 0
-    hands.swipe([(8, y) for y in range(450, 200, -50)])
-    phone.wait_for_function("() => scrollY > 0")
     saved(phone)
     assert [stroke.pointer for stroke in stored(stack, scene)] == ["touch"]
+    phone.goto("/studies/new/?preset=blank")
+    hands.session.send("Input.synthesizeScrollGesture", {"x": 8, "y": 450, "yDistance": -200})
+    phone.wait_for_function("() => scrollY > 0")
+
+
+def test_a_tap_that_slides_on_a_tag_or_closes_a_menu_changes_nothing(phone, stack):
+    scene, hands = drawing.new_scene(phone), Hands(phone)
+    hands.swipe([(100, 250), (200, 250), (300, 300)])
+    labelled(phone)
+    tag = phone.locator(".tag")
+    for tool, slide in (("p", 6), ("p", 10), ("v", 10)):
+        phone.keyboard.press("Escape")
+        phone.keyboard.press(tool)
+        expect(tag).to_have_attribute("aria-pressed", "false")
+        box = tag.bounding_box()
+        place = np.array([box["x"] + 20, box["y"] + 20]) - corner(phone)
+        hands.swipe([place, place + np.array([slide, 0])])
+        expect(tag).to_have_attribute("aria-pressed", "true")
+    phone.keyboard.press("p")
+    phone.get_by_role("button", name="This object", exact=True).click()
+    hands.swipe([(30, 120)])
+    expect(phone.get_by_role("button", name="Delete")).to_be_hidden()
+    saved(phone)
+    assert [stroke.dx for stroke in stored(stack, scene)] == [0]
 
 
 def test_two_fingers_zoom_and_draw_nothing(phone, stack):
@@ -134,7 +159,7 @@ def test_a_palm_draws_nothing_before_during_or_after_the_pen(phone, stack):
     hands.swipe([(300, 300), (320, 320)], radius=60)
     hands.touch("Start", (250, 250))
     hands.touch("Move", (280, 280))
-    hands.pen("Pressed", (50, 50), force=0.25)
+    hands.pen("Pressed", (50, 90), force=0.25)
     hands.touch("Move", (300, 250))
     hands.pen("Moved", (150, 80), force=0.75)
     hands.pen("Released", (150, 80))
@@ -144,8 +169,7 @@ def test_a_palm_draws_nothing_before_during_or_after_the_pen(phone, stack):
     (stroke,) = stored(stack, scene)
     assert (stroke.pointer, stroke.points[:, 3].tolist()) == ("pen", [0.25, 0.75])
 
-    phone.get_by_role("switch", name="Pen only").uncheck()
-    phone.evaluate("scrollTo(0, 0)")
+    drawing.switch_off(phone, "Pen only")
     hands.swipe([(250, 250), (300, 300)])
     saved(phone)
     assert [stroke.pointer for stroke in stored(stack, scene)] == ["pen", "touch"]
@@ -174,9 +198,8 @@ def test_a_tap_makes_a_dot_that_survives_reload_recognition_and_download(page):
     wait_for_ink(page, 235, 235)
     expect(page.locator("[data-part=guesses] button")).to_have_count(5)
     page.keyboard.press("1")
-    page.get_by_role("button", name="Download").click()
     with page.expect_download() as download:
-        page.get_by_role("link", name="JSON").click()
+        drawing.choose(page, "JSON", "link")
     ((x, y, _),) = json.loads(download.value.path().read_text())["objects"][0]["strokes"]
     assert len(x) == len(y) == 1
     assert "h0" in page.request.get(f"/scenes/{scene}/thumbnail").text()
@@ -199,7 +222,8 @@ def test_a_shape_gets_the_same_label_small_large_in_a_corner_or_densely_sampled(
 def test_ink_lands_under_the_pointer_after_zooming_and_panning(page):
     drawing.new_scene(page)
     draw(page, "star", 370, 240, 200)
-    page.get_by_role("button", name="Zoom in").click()
+    drawing.choose(page, "Zoom in")
+    page.keyboard.press("Escape")  # the menu stays open for further zooming
     page.keyboard.down("Space")
     drag(page, [(100, 100), (150, 130), (200, 160)])
     page.keyboard.up("Space")

@@ -232,6 +232,32 @@ def test_leaving_by_a_form_waits_until_everything_is_saved(page, stack, network,
     assert heights(stack, scene) == [0]
 
 
+def test_drawing_again_calls_off_a_form_that_was_waiting(page, stack, network, scene):
+    posts = []
+    page.on("request", lambda request: request.method == "POST" and posts.append(request.url))
+    network.cut()
+    line(page, 100)
+    page.get_by_role("button", name="New scene").click()
+    page.mouse.move(400, 400)
+    page.mouse.down()
+    expect(page.get_by_text("Waiting until the drawing is saved")).to_be_hidden()
+    network.mend()
+    saved(page)
+    page.mouse.move(500, 400)
+    page.mouse.up()
+    saved(page)
+    assert (posts, heights(stack, scene)) == ([], [0, 1])
+
+
+def test_after_signing_out_the_page_says_so_and_leads_back(page, network, scene):
+    line(page, 100)
+    network.forbid()
+    expect(page.get_by_role("heading", name="You were signed out")).to_be_visible()
+    expect(page.locator(".editor")).not_to_contain_text("Finished", use_inner_text=True)
+    page.get_by_role("link", name="Sign in and return here").click()
+    expect(page.locator("[name=next]")).to_have_value(f"/scenes/{scene}")
+
+
 def test_a_scene_deleted_elsewhere_stops_taking_strokes(page, stack, scene):
     line(page, 100)
     saved(page)
@@ -243,6 +269,10 @@ def test_a_scene_deleted_elsewhere_stops_taking_strokes(page, stack, scene):
     line(page, 200)
     expect(page.locator("[data-part=save-status]")).to_contain_text("the scene is gone")
     expect(page.get_by_role("button", name="Pen", exact=True)).to_be_disabled()
+    expect(page.get_by_role("heading", name="This scene was deleted")).to_be_visible()
+    page.get_by_role("link", name="Start a new scene").click()
+    saved(page)
+    assert drawing.ready(page) != scene
 
 
 def test_unsent_edits_outlast_a_closed_socket_unless_the_scene_was_deleted(page, network, scene):

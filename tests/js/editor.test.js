@@ -1,18 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { Editor } from "../../static/js/drawing/editor.js";
 import { idsOf } from "../../static/js/drawing/scene.js";
-import { FakeTransport, line, prediction, snapshot, stored } from "./fakes.js";
-
-const LIMITS = { pointsPerStroke: 50, pointsPerScene: 60, strokesPerScene: 99, coordinate: 1e4, editsInFlight: 99 };
-
-function open(fields) {
-  const server = new FakeTransport();
-  const editor = new Editor({ snapshot: snapshot(fields), limits: LIMITS, transport: server });
-  server.receive(snapshot(fields));
-  return { server, editor };
-}
+import { line, prediction, snapshot, stored } from "./fakes.js";
+import { open } from "./open.js";
 
 const sizes = (editor) => editor.scene.objects.map((object) => object.strokes.length);
 const ops = (edits) => edits.map((edit) => edit.changes.map((change) => change.op));
@@ -172,4 +163,18 @@ test("a scene that is closed during a submission says so, and is locked but not 
   const submitted = editor.submit();
   server.listener.forbidden("deleted");
   assert.deepEqual([reasons, await submitted, editor.locked, editor.finished], [["deleted"], false, true, false]);
+});
+
+test("a join says which labels it drops, and says nothing if it drops none", () => {
+  const strokes = ["a", "b", "c"].map((id) => stored(id, id));
+  for (const [labels, expected] of [
+    [{ a: "cat", b: "dog", c: "sun" }, ["Joined as “cat”, which drops “dog” and “sun”. Undo separates them again."]],
+    [{ a: "cat", b: "cat" }, []],
+  ]) {
+    const { editor } = open({ strokes, labels });
+    const notices = [];
+    editor.addEventListener("notice", (event) => notices.push(event.detail));
+    editor.regroup(editor.scene.drawn);
+    assert.deepEqual(notices, expected);
+  }
 });

@@ -36,10 +36,51 @@ test("loose strokes are grouped by nearness until the server proposes groups", (
   assert.deepEqual(groups(scene), [["a"], ["b", "c"]]);
 });
 
-test("an object keeps its guesses after it is labelled", () => {
-  const scene = sceneOf([stored("a", "o1")]);
-  scene.setPredictions([prediction("o1", ["a"], "cat")]);
-  scene.apply([{ op: "label", object: "o1", label: "dog", how: "search" }]);
-  scene.setPredictions([]);
-  assert.equal(scene.objectOf("a").prediction.ranking[0].label, "cat");
+/** Two groups that nearness would get wrong: a and c lie far apart, and b touches a. */
+function proposedScene() {
+  const scene = sceneOf([stored("a", null), stored("b", null, 0, 5), stored("c", null, 0, 900)]);
+  scene.setPredictions([prediction(null, ["a", "c"], "cat"), prediction(null, ["b"], "dog")]);
+  return scene;
+}
+
+const erase = (...strokes) => [{ op: "state", strokes, state: "erased" }];
+const dog = prediction(null, ["b"], "dog");
+for (const [name, changes, meanwhile] of [
+  ["deleting an object", erase("a", "c"), [dog]],
+  ["erasing its first stroke", erase("a"), [dog, prediction(null, ["c"], "sun")]],
+  ["erasing its last stroke", erase("c"), [prediction(null, ["a"], "sun"), dog]],
+  [
+    "confirming a label",
+    [
+      { op: "group", strokes: ["a", "c"], object: "o" },
+      { op: "label", object: "o", label: "cat", how: "key" },
+    ],
+    [dog],
+  ],
+]) {
+  test(`undoing ${name} brings back the proposed group and its guess, before the server answers`, () => {
+    const scene = proposedScene();
+    const inverse = scene.apply(changes);
+    scene.setPredictions(meanwhile);
+    scene.apply(inverse);
+    assert.deepEqual(groups(scene), [["a", "c"], ["b"]]);
+    assert.equal(scene.objects[0].prediction.ranking[0].label, "cat");
+  });
+}
+
+test("undoing a join brings back the proposed groups", () => {
+  const scene = proposedScene();
+  const inverse = scene.apply([{ op: "group", strokes: ["a", "b", "c"], object: "o" }]);
+  scene.setPredictions([prediction("o", ["a", "b", "c"], "sun")]);
+  scene.apply(inverse);
+  assert.deepEqual(groups(scene), [["a", "c"], ["b"]]);
+  assert.ok(scene.objects.every((object) => object.outdated));
+});
+
+test("an erased stroke follows its group into a larger one", () => {
+  const scene = proposedScene();
+  const inverse = scene.apply(erase("c"));
+  scene.setPredictions([prediction(null, ["a", "b"], "sun")]);
+  scene.apply(inverse);
+  assert.deepEqual(groups(scene), [["a", "b", "c"]]);
 });

@@ -28,7 +28,7 @@ test("fitting centres ink of any scale within a margin", () => {
     const viewport = viewportOf(1200, 600);
     const ink = [size, size, 2 * size, 2 * size];
     viewport.fit(ink);
-    assert.deepEqual(viewport.toStage(ink).map(Math.round), [344, 44, 856, 556]);
+    assert.deepEqual(viewport.toStage(ink).map(Math.round), [324, 24, 876, 576]);
   }
 });
 
@@ -43,4 +43,36 @@ test("ink that was in view stays in view when the screen turns", () => {
   const ink = [100, 100, 1100, 2000];
   viewport.resize(800, 400, ink);
   assert.ok(contains(viewport.box, ink));
+});
+
+test("turning the screen and back restores the view exactly, through any sizes between", () => {
+  const ink = [100, 100, 1100, 2000];
+  for (const choose of [() => {}, (view) => view.zoom(3), (view) => view.pan(300, -20), (view) => view.fit(ink)]) {
+    const viewport = viewportOf(390, 720);
+    choose(viewport);
+    const before = viewport.copy();
+    for (const [width, height] of [
+      [720, 720],
+      [720, 340],
+      [720, 390],
+      [390, 720],
+    ])
+      viewport.resize(width, height, ink);
+    assert.ok(viewport.equals(before));
+  }
+});
+
+test("ink drawn on the turned screen is in view when it turns back", () => {
+  const viewport = viewportOf(400, 800);
+  viewport.resize(800, 400, [100, 100, 200, 2000]);
+  const ink = viewport.box;
+  viewport.resize(400, 800, ink);
+  assert.ok(contains(viewport.box, ink));
+});
+
+test("fitted ink keeps clear of the controls", () => {
+  const viewport = viewportOf(600, 600);
+  viewport.covered = [0, 76, 0, 176];
+  viewport.fit([0, 0, 10, 10]);
+  assert.deepEqual(viewport.toStage([0, 0, 10, 10]).map(Math.round), [150, 100, 450, 400]);
 });

@@ -1,4 +1,4 @@
-/** Forms and links marked `data-after-save` wait until every edit is saved. */
+/** Forms and links marked `data-after-save` wait until every edit is saved. Going back to the drawing calls that off. */
 
 import { createElement } from "./dom.js";
 
@@ -27,6 +27,11 @@ export function holdUntilSaved(sync) {
     if (latest === repeat) repeat();
   }
 
+  document.addEventListener("pointerdown", ({ target }) => {
+    if (!(/** @type {Element} */ (target).closest(".editor :is(.stage, .panel)"))) return;
+    latest = null;
+    notice.remove();
+  });
   document.addEventListener("submit", (event) => {
     const form = /** @type {HTMLFormElement} */ (event.target);
     if ("afterSave" in form.dataset) hold(event, () => form.requestSubmit(event.submitter));

@@ -3,6 +3,7 @@
 import { patch } from "./dom.js";
 import { contains } from "./geometry.js";
 import { idsOf } from "./scene.js";
+import { shortcutOf } from "./shortcuts.js";
 
 /** @import { SceneObject, Tool } from "./types" */
 /** @import { Editor } from "./editor.js" */
@@ -19,7 +20,7 @@ const NUDGE = 8;
 
 /**
  * @param {Editor} editor
- * @param {{search(): void, why(): void, help(): void, focus(): void, hasFocus(): boolean}} ui
+ * @param {{search(): void, help(): void, focus(): void, hasFocus(): boolean, reasons: {open: boolean}}} ui
  * @returns {Record<string, Command>}
  */
 export function commandsFor(editor, ui) {
@@ -71,13 +72,13 @@ export function commandsFor(editor, ui) {
     suggest: tool("suggest", "b", rules.live_labels && !rules.prompt),
     undo: { keys: ["mod+z"], run: () => editor.undo(), when: () => editable() && editor.undoStack.length },
     redo: {
-      keys: ["mod+shift+z", "mod+y"],
+      keys: ["mod+shift+z", "ctrl+y"],
       run: () => editor.redo(),
       when: () => editable() && editor.redoStack.length,
     },
     ...Object.fromEntries([0, 1, 2, 3, 4].map(pick)),
     search: { keys: ["/", "l"], run: ui.search, when: canEditObject },
-    why: { keys: ["w"], run: ui.why },
+    why: { keys: ["w"], run: () => (ui.reasons.open = !ui.reasons.open), pressed: () => ui.reasons.open },
     unlabel: {
       keys: ["u"],
       run: () => editor.label(null, "undo"),
@@ -88,7 +89,7 @@ export function commandsFor(editor, ui) {
       keys: ["a"],
       run: () => editor.extend(),
       when: canEditObject,
-      pressed: () => editor.target !== null && editor.target === editor.active?.key,
+      pressed: () => editor.addingToActive,
     },
     split: {
       keys: ["s"],
@@ -123,13 +124,6 @@ export function commandsFor(editor, ui) {
     fit: { keys: ["0", "f"], run: () => (editor.inkBox ? viewport.fit(editor.inkBox) : editor.resetViewport()) },
     help: { keys: ["?"], run: ui.help },
   };
-}
-
-/** @param {KeyboardEvent} event */
-function shortcutOf({ key, code, ctrlKey, metaKey, shiftKey, altKey }) {
-  // On a non-Latin layout, use the physical key instead of the character.
-  const name = (/^[^ -~]$/.test(key) ? code.replace(/^(Key|Digit)/, "") : key).toLowerCase();
-  return (ctrlKey || metaKey) && !altKey ? `mod+${shiftKey ? "shift+" : ""}${name}` : name;
 }
 
 /** Whether a key press belongs to the control that has the focus. @param {KeyboardEvent} event */

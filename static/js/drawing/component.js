@@ -4,6 +4,7 @@ import { bindCommands, commandsFor } from "./commands.js";
 import { findPart, setText } from "./dom.js";
 import { Editor } from "./editor.js";
 import { bindOpenForm, bindSubmitForm } from "./forms.js";
+import { bindMenus } from "./menus.js";
 import { showPanel, showSaveStatus } from "./panel.js";
 import { Picker } from "./picker.js";
 import { Pointers } from "./pointer.js";
@@ -31,13 +32,15 @@ export function mountEditor(root, { globalKeys = false, ...options }) {
 
   const commands = commandsFor(editor, {
     search: () => picker.open(),
-    why: () => (reasons.details.open = !reasons.details.open),
+    reasons,
     help: () => findPart(root, "help", HTMLDialogElement).showModal(),
     focus: () => stage.focus(),
-    hasFocus: () => root.querySelector(":is([data-part=stage], [data-part=objects]):focus-within") !== null,
+    hasFocus: () => stage.element.matches(":focus-within"),
   });
   const hooks = { before: () => pointers.finish(), after: () => editor.changed() };
   const showButtons = bindCommands(root, scope, commands, hooks);
+
+  bindMenus(root);
 
   const submitForm = root.querySelector("[data-part=submit-form]");
   const showSubmit = submitForm instanceof HTMLFormElement ? bindSubmitForm(editor, submitForm) : null;
@@ -86,7 +89,7 @@ export function mountEditor(root, { globalKeys = false, ...options }) {
     // A click on a dialog itself is on its backdrop.
     if (target instanceof HTMLDialogElement) return target.close();
     // The focus returns to the stage after a click, so that Enter does not press the same button again.
-    if (event.detail && target.closest(".panel :is(button, summary), [data-command], [role=option]")) stage.focus();
+    if (event.detail && target.closest(".guess, [data-command], [role=option]")) stage.focus();
   });
 
   showSaveStatus(stage);

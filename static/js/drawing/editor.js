@@ -1,6 +1,7 @@
 /** The operations on a scene, within its rules. It does not touch the DOM: the page listens for its events. */
 
 import { clamp, contains, unionBox } from "./geometry.js";
+import { ConfirmedGuesses } from "./guesses.js";
 import { Outbox } from "./outbox.js";
 import { idsOf, Scene } from "./scene.js";
 import { Sync } from "./sync.js";
@@ -39,6 +40,9 @@ export class Editor extends EventTarget {
   undoStack = [];
   /** @type {Change[][]} */
   redoStack = [];
+  /** The reason that the server gave for closing the scene to this browser. */
+  closedReason = "";
+  #confirmedGuesses = new ConfirmedGuesses(this);
   #idCount = 0;
   #outbox;
 
@@ -62,7 +66,11 @@ export class Editor extends EventTarget {
         if (!changes.some(({ op }) => op === "submit")) [this.undoStack, this.redoStack] = [[], []];
         this.notify(`That was not saved. ${reason}`);
       },
-      forbidden: (reason) => this.dispatchEvent(new CustomEvent("forbidden", { detail: reason })),
+      forbidden: (reason) => {
+        this.closedReason = reason;
+        this.changed();
+        this.dispatchEvent(new CustomEvent("forbidden", { detail: reason }));
+      },
       changed: () => this.changed(),
     });
     this.sync.loadSnapshot(snapshot);
@@ -70,6 +78,7 @@ export class Editor extends EventTarget {
   }
 
   changed() {
+    this.#confirmedGuesses.refresh();
     this.dispatchEvent(new Event("change"));
   }
 
@@ -91,15 +100,25 @@ export class Editor extends EventTarget {
     return this.scene.objectOf(this.selected);
   }
 
+  /** Whether new strokes join the active object. */
+  get addingToActive() {
+    return this.target !== null && this.target === this.active?.key;
+  }
+
   /**
-   * The best labels for the active object or the prompted drawing, unless its ink has changed while labels were
-   * unavailable.
+   * What the model makes of an object. An outdated prediction stands in only while a new one is on its way.
+   * @param {SceneObject} object
    */
+  predictionOf(object) {
+    return this.rules.live_labels && (this.labelsAvailable || !object.outdated) ? object.prediction : null;
+  }
+
+  /** The best labels for the active object or the prompted drawing. */
   get guesses() {
     const object = this.rules.prompt ? this.scene.objects[0] : this.active;
-    if (!this.rules.live_labels || !object?.prediction) return [];
-    const outdated = !this.labelsAvailable && object.prediction.strokes.length !== object.strokes.length;
-    return outdated ? [] : object.prediction.ranking;
+    if (!object) return [];
+    if (object.label !== null && !this.rules.prompt) return this.#confirmedGuesses.of(object);
+    return this.predictionOf(object)?.ranking ?? [];
   }
 
   get inkBox() {
@@ -264,9 +283,13 @@ export class Editor extends EventTarget {
    * @param {string} how
    */
   label(label, how) {
-    if (!this.active) return;
-    const { key, changes } = this.#ensureObject(this.active);
-    if (label !== this.active.label) this.#perform([...changes, { op: "label", object: key, label, how }]);
+    const { active } = this;
+    if (!active) return;
+    const guesses = active.label !== null || this.sync.labelsCurrent ? this.guesses : [];
+    const { key, changes } = this.#ensureObject(active);
+    if (label !== active.label) this.#perform([...changes, { op: "label", object: key, label, how }]);
+    // An object's own label has no bearing on its guesses.
+    this.#confirmedGuesses.keep(active, guesses);
     if (label !== null && this.target === key) this.target = null;
     this.changed();
   }
@@ -286,7 +309,7 @@ export class Editor extends EventTarget {
 
   /** Makes these strokes, and no others, one object: a split, a merge or both. @param {Stroke[]} strokes */
   regroup(strokes) {
-    if (!strokes.length || this.rules.prompt) return;
+    if (!strokes.length || this.rules.prompt || this.locked) return;
     const chosen = new Set(strokes);
     const touched = this.scene.objects.filter((object) => object.strokes.some((stroke) => chosen.has(stroke)));
     const whole = touched.filter((object) => object.strokes.every((stroke) => chosen.has(stroke)));
@@ -302,6 +325,11 @@ export class Editor extends EventTarget {
     this.#perform([...remainders, { op: "group", strokes: idsOf(strokes), object: key }]);
     this.target = null;
     this.#selectStroke(strokes.at(-1));
+    const [kept, ...dropped] = new Set(labelled.map(({ label }) => `“${label}”`));
+    if (dropped.length) {
+      const names = new Intl.ListFormat("en").format(dropped);
+      this.notify(`Joined as ${kept}, which drops ${names}. Undo separates them again.`);
+    }
   }
 
   /** @param {SceneObject} [object] */

@@ -50,7 +50,10 @@ export function bindOpenForm(editor, form, dropZone) {
     editor.notify(`${file.name} is too large: the limit is ${uploadBytes / 2 ** 20} MB.`);
   };
   input.addEventListener("change", open);
-  findPart(form, "open", HTMLButtonElement).addEventListener("click", () => input.click());
+  findPart(form, "open", HTMLButtonElement).addEventListener("click", () => {
+    input.value = ""; // so that choosing the same file again counts as a change
+    input.click();
+  });
   dropZone.addEventListener("dragover", (event) => event.preventDefault());
   dropZone.addEventListener("drop", (event) => {
     if (!event.dataTransfer?.files.length) return;

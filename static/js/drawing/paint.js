@@ -6,12 +6,12 @@
  */
 
 import { unionBox, clamp, grow, intersects } from "./geometry.js";
+import { Nib, PEN_WIDTH, widthAt } from "./nib.js";
 
 /** @import { Box, Stroke } from "./types" */
 /** @import { Viewport } from "./viewport.js" */
-/** @typedef {{stroke: Pick<Stroke, "x" | "y" | "dx" | "dy">, box: Box, colour: string}} PaintedStroke */
+/** @typedef {{stroke: Stroke, box: Box, colour: string}} PaintedStroke */
 
-const PEN_WIDTH = 2.5;
 const POINTS_AT_ONCE = 1500;
 const SLICE_MS = 2.5;
 const STROKES_A_SLICE = 60;
@@ -47,27 +47,23 @@ export class Layer {
   }
 
   /**
-   * Scaled here and not by the canvas, whose single precision would garble a scene far from the origin.
-   * @param {PaintedStroke["stroke"]} stroke
+   * A nib that takes scene units. They are scaled before they reach the canvas, whose single precision would garble a
+   * scene far from the origin.
    * @param {string} colour
    */
-  paint({ x, y, dx, dy }, colour, width = PEN_WIDTH) {
-    const { context, viewport } = this;
-    const scale = viewport.scale * this.ratio;
-    let [lastX, lastY, drawn] = [0, 0, 0];
-    context.beginPath();
-    for (let i = 0; i < x.length; i++) {
-      const pixelX = (x[i] + dx - viewport.left) * scale;
-      const pixelY = (y[i] + dy - viewport.top) * scale;
-      if (i && Math.abs(pixelX - lastX) + Math.abs(pixelY - lastY) < (i < x.length - 1 ? 1.5 : 0.1)) continue;
-      context.lineTo((lastX = pixelX), (lastY = pixelY));
-      drawn++;
-    }
-    context.lineWidth = width * this.ratio;
-    context.strokeStyle = context.fillStyle = colour;
-    if (drawn > 1) return context.stroke();
-    context.arc(lastX, lastY, context.lineWidth * 0.8, 0, 2 * Math.PI);
-    context.fill();
+  nib(colour) {
+    this.context.strokeStyle = colour;
+    return new Nib(this.context, this.viewport, this.ratio);
+  }
+
+  /**
+   * @param {Stroke} stroke
+   * @param {string} colour
+   */
+  paint({ x, y, p, dx, dy, pointer }, colour) {
+    const nib = this.nib(colour);
+    for (let i = 0; i < x.length; i++) nib.add(x[i] + dx, y[i] + dy, widthAt(pointer, p?.[i]));
+    nib.end();
   }
 
   /**

@@ -1,7 +1,8 @@
 /** Turns mouse, finger and pen events into one gesture at a time. */
 
 import { lerp, clamp, distance } from "./geometry.js";
-import { pan, DRAG_THRESHOLD, tools } from "./tools.js";
+import { closeMenus } from "./menus.js";
+import { pan, DRAG_THRESHOLD, TAP_SLIDE, tools } from "./tools.js";
 
 /** @import { Gesture, Point, SceneObject } from "./types" */
 /** @import { Stage } from "./stage.js" */
@@ -42,7 +43,7 @@ export class Pointers {
       element.addEventListener(type, (event) => event.preventDefault(), { passive: false });
     }
     element.addEventListener("keydown", (event) => {
-      if (event.key !== " " || event.target !== element) return;
+      if (event.key !== " " || event.target !== element || event.altKey || event.ctrlKey || event.metaKey) return;
       event.preventDefault();
       this.#spaceHeld = true;
     });
@@ -87,7 +88,9 @@ export class Pointers {
     }
     if (event.pointerType === "touch" && !this.#admitFinger(event)) return;
     this.finish();
+    const dismissed = closeMenus();
     this.#stage.focus();
+    if (dismissed) return;
 
     let begin = tools[editor.tool];
     if (event.button === BUTTON.eraser) begin = tools.eraser;
@@ -122,8 +125,8 @@ export class Pointers {
     const press = this.#press;
     if (press?.first.pointerId !== event.pointerId) return;
     if (event.pointerType === "mouse" && !event.buttons) return this.finish(); // the pointerup event was missed
-    press.dragged ||=
-      Math.hypot(event.clientX - press.first.clientX, event.clientY - press.first.clientY) > DRAG_THRESHOLD;
+    const travel = Math.hypot(event.clientX - press.first.clientX, event.clientY - press.first.clientY);
+    press.dragged ||= travel > (press.tag ? TAP_SLIDE : DRAG_THRESHOLD);
     const bounds = this.#stage.element.getBoundingClientRect();
     // Browsers offer the points between two frames only on HTTPS and localhost.
     const events = event.getCoalescedEvents?.() ?? [];

@@ -1,17 +1,13 @@
 /** "Why this label?": what moved the active object's label, kept up to date while it is open. */
 
-import { createElement, findPart, renderList, setText } from "./dom.js";
+import { createElement, findPart, patch, renderList, setText } from "./dom.js";
 
 /** @import { Reason } from "./types" */
 /** @import { Stage } from "./stage.js" */
 
-/** A change in log-odds, as the factor by which the odds rose or fell. @param {number} effect */
-function oddsFactor(effect) {
-  return `×${Math.exp(effect).toLocaleString("en", { maximumSignificantDigits: 2 })}`;
-}
-
 export class Reasons {
-  details;
+  open = false;
+  #element;
   #stage;
   /** The stroke and label that the reasons are about. `#objects` is the scene as it was when they were asked for. */
   #subject = "";
@@ -22,16 +18,17 @@ export class Reasons {
   /** @param {Stage} stage */
   constructor(stage) {
     this.#stage = stage;
-    this.details = findPart(stage.root, "why", HTMLDetailsElement);
-    this.details.addEventListener("toggle", () => stage.editor.changed());
+    this.#element = findPart(stage.root, "why", HTMLElement);
   }
 
   async render() {
     const { editor } = this.#stage;
     const { active } = editor;
-    const label = active?.label ?? active?.prediction?.ranking[0]?.label;
-    this.details.hidden = !active || !label || !editor.rules.live_labels || Boolean(editor.rules.prompt);
-    if (!active || this.details.hidden || !this.details.open) return;
+    const label = active?.label ?? editor.guesses[0]?.label;
+    const possible = Boolean(label) && editor.rules.live_labels && !editor.rules.prompt && !editor.locked;
+    patch(findPart(this.#stage.root, "why-button", HTMLElement), { hidden: !possible });
+    patch(this.#element, { hidden: !possible || !this.open });
+    if (!active || this.#element.hidden) return this.#highlight(null);
     const stroke = active.strokes[0].id;
     const subject = `${stroke} ${label} ${editor.labelsAvailable}`;
     if (subject !== this.#subject) {
@@ -49,7 +46,7 @@ export class Reasons {
     if (subject !== this.#subject) return;
     if (!answer) this.#show([], "No answer came. The next change asks again.");
     else if (!answer.reasons.length) this.#show([], `Nothing around it moved “${label}”: its shape decides.`);
-    else this.#show(answer.reasons, `What raised or lowered the odds of “${label}”:`);
+    else this.#show(answer.reasons, `Why “${label}”?`);
   }
 
   /**
@@ -57,13 +54,11 @@ export class Reasons {
    * @param {string} summary
    */
   #show(reasons, summary) {
-    setText(findPart(this.details, "why-summary", HTMLElement), summary);
+    setText(findPart(this.#element, "why-summary", HTMLElement), summary);
     this.#highlight(null);
-    const create = () => createElement("li", {}, createElement("span"), " ", createElement("span"));
-    renderList(findPart(this.details, "reasons", HTMLElement), reasons, create, (row, { text, effect, strokes }) => {
-      setText(row.children[0], text);
-      setText(row.children[1], oddsFactor(effect));
-      row.children[1].className = `badge ${effect < 0 ? "warning" : "success"}`;
+    const create = () => createElement("li");
+    renderList(findPart(this.#element, "reasons", HTMLElement), reasons, create, (row, { text, strokes }) => {
+      setText(row, text);
       row.onpointerenter = () => this.#highlight(strokes[0] ?? null);
       row.onpointerleave = () => this.#highlight(null);
     });

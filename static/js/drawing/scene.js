@@ -29,13 +29,15 @@ export class Scene {
   labels = new Map();
   points = 0;
   submitted = false;
+  /** Counts the loads and edits. */
+  version = 0;
+  /** The last prediction that each stroke was in. @type {Map<string, Prediction>} */
+  #predictions = new Map();
   /**
-   * Each stroke's latest prediction. It is kept after a label is confirmed, so the other guesses can still be picked.
+   * Each stroke's proposed group. It outlasts erasing and confirming, so that undoing those puts the stroke back.
    * @type {Map<string, Prediction>}
    */
-  #predictions = new Map();
-  /** @type {Set<Prediction>} */
-  #latestPredictions = new Set();
+  #proposals = new Map();
   /** @type {SceneObject[] | null} */
   #objects = null;
 
@@ -46,12 +48,23 @@ export class Scene {
     for (const stroke of snapshot.strokes) this.#add(stroke);
     this.labels = new Map(Object.entries(snapshot.labels));
     this.submitted = snapshot.submitted;
+    this.version++;
     this.#objects = null;
   }
 
   /** @param {Prediction[]} predictions those of a `labels` message */
   setPredictions(predictions) {
-    this.#latestPredictions = new Set(predictions);
+    /** What became of each earlier group. Its absent strokes follow it. @type {Map<Prediction, Prediction>} */
+    const successors = new Map();
+    const proposed = predictions.filter(({ object }) => object === null);
+    for (const group of proposed) {
+      for (const id of group.strokes) {
+        const earlier = this.#proposals.get(id);
+        if (earlier && !successors.has(earlier)) successors.set(earlier, group);
+      }
+    }
+    for (const [id, earlier] of this.#proposals) this.#proposals.set(id, successors.get(earlier) ?? earlier);
+    for (const group of proposed) for (const id of group.strokes) this.#proposals.set(id, group);
     for (const prediction of predictions) for (const id of prediction.strokes) this.#predictions.set(id, prediction);
     this.#objects = null;
   }
@@ -61,6 +74,7 @@ export class Scene {
    * @returns {Change[]} the changes that undo them
    */
   apply(changes) {
+    this.version++;
     this.#objects = null;
     return changes.flatMap((change) => this.#apply(change)).reverse();
   }
@@ -134,10 +148,8 @@ export class Scene {
     /** @type {Map<string | Prediction, SceneObject>} */
     const known = new Map();
     for (const stroke of this.drawn) {
-      const prediction = this.#predictions.get(stroke.id) ?? null;
       const key = stroke.object;
-      const proposed = prediction?.object === null && this.#latestPredictions.has(prediction);
-      const name = key ?? (proposed ? prediction : null);
+      const name = key ?? this.#proposals.get(stroke.id);
       const object = name ? known.get(name) : nearbyGroup(objects, stroke);
       if (object) {
         object.strokes.push(stroke);
@@ -145,11 +157,24 @@ export class Scene {
         continue;
       }
       const label = this.labels.get(key ?? "") ?? null;
-      const created = { key, strokes: [stroke], box: stroke.box, label, prediction };
+      const created = { key, strokes: [stroke], box: stroke.box, label, prediction: null, outdated: false };
       objects.push(created);
       if (name) known.set(name, created);
     }
+    for (const object of objects) this.#addPrediction(object);
     return objects;
+  }
+
+  /**
+   * Gives an object the last prediction for exactly its strokes, or else an outdated one for some of them.
+   * @param {SceneObject} object
+   */
+  #addPrediction(object) {
+    const ids = new Set(idsOf(object.strokes));
+    const candidates = [...new Set(object.strokes.map(({ id }) => this.#predictions.get(id)))];
+    const exact = candidates.find((one) => one?.strokes.length === ids.size && one.strokes.every((id) => ids.has(id)));
+    object.prediction = exact ?? candidates[0] ?? null;
+    object.outdated = !exact;
   }
 }
 

@@ -9,8 +9,11 @@ import { showTags } from "./tags.js";
 /** @import { Box, Stroke, SceneObject } from "./types" */
 /** @import { Editor } from "./editor.js" */
 
+const SIDES = ["left", "top", "right", "bottom"];
+
 export class Stage {
   element;
+  tagHeight = 0;
   /** A stroke of the object to outline while the pointer is on a reason. @type {string | null} */
   highlighted = null;
   #painter;
@@ -45,9 +48,15 @@ export class Stage {
     this.#tags.addEventListener("click", (event) => event.detail || editor.select(this.taggedObject(event)));
   }
 
+  /** The style sheet says how much room the controls take, as the stage's scroll padding, and how tall a tag is. */
   #measure() {
+    const { viewport, inkBox } = this.editor;
     const { width, height } = this.element.getBoundingClientRect();
-    if (width && height) this.editor.viewport.resize(width, height, this.editor.inkBox);
+    const style = getComputedStyle(this.element);
+    const pixels = (/** @type {string} */ name) => parseFloat(style.getPropertyValue(name)) || 0;
+    this.tagHeight = pixels("--tag-height");
+    viewport.covered = /** @type {Box} */ (SIDES.map((side) => pixels(`scroll-padding-${side}`)));
+    if (width && height) viewport.resize(width, height, inkBox);
   }
 
   /** The object whose tag an event is on. @param {Event} event */
@@ -69,19 +78,14 @@ export class Stage {
     findPart(this.root, "pen-only", HTMLInputElement).checked = true;
   }
 
-  /**
-   * Adds to the gesture in progress.
-   * @param {Parameters<Layer["paint"]>[0]} line
-   * @param {string} colour
-   * @param {number} [width]
-   */
-  drawOverlay(line, colour, width) {
-    this.#overlay.paint(line, this.palette.value(colour), width);
+  /** A nib for the gesture in progress. @param {string} colour */
+  overlayNib(colour) {
+    return this.#overlay.nib(this.palette.value(colour));
   }
 
   /** @param {SceneObject} object */
   copyToOverlay(object) {
-    for (const stroke of object.strokes) this.drawOverlay(stroke, this.palette.nameOf(object));
+    for (const stroke of object.strokes) this.#overlay.paint(stroke, this.palette.value(this.palette.nameOf(object)));
   }
 
   /**

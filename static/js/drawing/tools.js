@@ -11,6 +11,7 @@ import {
   longestSide,
   strokeDistance,
 } from "./geometry.js";
+import { widthAt } from "./nib.js";
 import { idsOf } from "./scene.js";
 
 /** @import { Gesture, Point, Sample, SceneObject, Tool } from "./types" */
@@ -18,12 +19,12 @@ import { idsOf } from "./scene.js";
 /** @import { Stage } from "./stage.js" */
 /** @typedef {(editor: Editor, stage: Stage, start: Sample, event: PointerEvent) => Gesture | null} StartGesture */
 
-/** In CSS pixels: how near counts as on a stroke, and how far a pointer may move and still be a tap. */
+/** In CSS pixels: how near counts as on a stroke, and how far a pointer moves before it drags. */
 const HIT_RADIUS = 8;
 export const DRAG_THRESHOLD = 5;
-
-/** @param {Point[]} points */
-const lineThrough = (points) => ({ x: points.map(({ x }) => x), y: points.map(({ y }) => y), dx: 0, dy: 0 });
+/** How far a tap may slide, since a fingertip rolls as it lifts. */
+export const TAP_SLIDE = 12;
+const GUIDE_WIDTH = 1.5;
 
 /**
  * @param {Editor} editor
@@ -68,7 +69,10 @@ function pen(editor, stage, start, { pointerType }) {
       screen: [screen.width, screen.height, devicePixelRatio],
     });
   };
-  stage.drawOverlay(lineThrough([start]), "ink");
+  /** @param {Sample} sample */
+  const show = ({ x, y, pressure }) => nib.add(x, y, widthAt(pointerType, pressure)).flush();
+  let nib = stage.overlayNib("ink");
+  show(start);
   return {
     move(sample) {
       const last = samples.at(-1);
@@ -79,9 +83,11 @@ function pen(editor, stage, start, { pointerType }) {
         pointsLeft = editor.pointsLeft;
         samples = pointsLeft > 1 ? [last] : [];
         if (!samples.length) return editor.notify(editor.whyCannotDraw || "This scene is full.");
+        nib = stage.overlayNib("ink");
+        show(last);
       }
       samples.push({ ...sample, time: Math.max(sample.time, last.time) });
-      stage.drawOverlay(lineThrough([last, sample]), "ink");
+      show(sample);
     },
     end,
     cancel: () => stage.clearOverlay(),
@@ -126,7 +132,9 @@ export function pan({ viewport }, stage, start) {
 
 /** @type {StartGesture} */
 function select(editor, stage, start, event) {
-  const object = stage.taggedObject(event) ?? objectAt(editor, start);
+  const tagged = stage.taggedObject(event);
+  const object = tagged ?? objectAt(editor, start);
+  const threshold = tagged || event.pointerType === "touch" ? TAP_SLIDE : DRAG_THRESHOLD;
   if (object && event.shiftKey && editor.active && editor.active !== object) {
     editor.regroup([...editor.active.strokes, ...object.strokes]);
     return null;
@@ -142,7 +150,7 @@ function select(editor, stage, start, event) {
   return {
     move(sample) {
       if (!editor.hiddenStrokes.size) {
-        if (distance(start, sample) * editor.viewport.scale < DRAG_THRESHOLD) return;
+        if (distance(start, sample) * editor.viewport.scale < threshold) return;
         stage.copyToOverlay(object);
         editor.hiddenStrokes = new Set(idsOf(object.strokes));
         editor.changed();
@@ -162,16 +170,17 @@ function select(editor, stage, start, event) {
 function lasso(editor, stage, start) {
   /** @type {Point[]} */
   const loop = [start];
+  const nib = stage.overlayNib("accent").add(start.x, start.y, GUIDE_WIDTH);
   return {
     move(sample) {
       const last = loop[loop.length - 1];
       if (distance(last, sample) * editor.viewport.scale < DRAG_THRESHOLD) return;
-      stage.drawOverlay(lineThrough([last, sample]), "accent", 1.5);
+      nib.add(sample.x, sample.y, GUIDE_WIDTH).flush();
       loop.push(sample);
     },
     end() {
       stage.clearOverlay();
-      const box = boxOf(lineThrough(loop));
+      const box = boxOf({ x: loop.map(({ x }) => x), y: loop.map(({ y }) => y), dx: 0, dy: 0 });
       const inside = editor.scene.drawn.filter((stroke) => intersects(box, stroke.box) && enclosed(stroke, loop));
       if (!inside.length) return editor.notify("Draw a loop around the strokes that make one object.");
       editor.regroup(inside);
@@ -188,15 +197,13 @@ function suggest(editor, stage, start) {
     move(sample) {
       const [left, top, right, bottom] = (box = boxBetween(start, sample));
       stage.clearOverlay();
-      stage.drawOverlay(
-        { x: [left, right, right, left, left], y: [top, top, bottom, bottom, top], dx: 0, dy: 0 },
-        "accent",
-        1.5,
-      );
+      const nib = stage.overlayNib("accent");
+      [left, right, right, left, left].forEach((x, i) => nib.add(x, i === 2 || i === 3 ? bottom : top, GUIDE_WIDTH));
+      nib.end();
     },
     end() {
       stage.clearOverlay();
-      const tapped = longestSide(box) * editor.viewport.scale < 2 * DRAG_THRESHOLD;
+      const tapped = longestSide(box) * editor.viewport.scale < TAP_SLIDE;
       editor.suggest(tapped ? grow(box, medianSide(editor) / 2) : box);
     },
     cancel: () => stage.clearOverlay(),

@@ -88,6 +88,8 @@ export type SceneObject = {
   box: Box;
   label: string | null;
   prediction: Prediction | null;
+  /** Whether its strokes differ from those that the prediction was made for. */
+  outdated: boolean;
 };
 
 export type Tool = "pen" | "eraser" | "select" | "lasso" | "suggest";

@@ -1,0 +1,55 @@
+/** The guesses for a confirmed object. `labels` messages leave such objects out, so a worker is asked. */
+
+/** @import { Guess, SceneObject } from "./types" */
+/** @import { Editor } from "./editor.js" */
+
+export class ConfirmedGuesses {
+  #editor;
+  /** The rankings that hold for `#version` of the scene, by each object's first stroke. @type {Map<string, Guess[]>} */
+  #rankings = new Map();
+  #version = -1;
+  #asking = false;
+
+  /** @param {Editor} editor */
+  constructor(editor) {
+    this.#editor = editor;
+  }
+
+  /** Any change to the scene outdates them all, since every object is context for the others. */
+  get #current() {
+    const { version } = this.#editor.scene;
+    if (version !== this.#version) [this.#version, this.#rankings] = [version, new Map()];
+    return this.#rankings;
+  }
+
+  /** @param {SceneObject} object */
+  of(object) {
+    return this.#current.get(object.strokes[0].id) ?? [];
+  }
+
+  /**
+   * @param {SceneObject} object
+   * @param {Guess[]} ranking one that holds for the scene as it is now
+   */
+  keep(object, ranking) {
+    if (ranking.length) this.#current.set(object.strokes[0].id, ranking);
+  }
+
+  /** Asks about the selected object if that is needed, with one question on its way at a time. */
+  async refresh() {
+    const editor = this.#editor;
+    const { rules, sync } = editor;
+    if (!rules.live_labels || rules.prompt || editor.locked) return;
+    const rankings = this.#current;
+    // A question that got no answer is asked again when labels return.
+    if (!editor.labelsAvailable) return rankings.forEach((ranking, id) => ranking.length || rankings.delete(id));
+    const stroke = sync.labelsCurrent && editor.active?.label && editor.active.strokes[0].id;
+    if (this.#asking || !stroke || rankings.has(stroke)) return;
+    this.#asking = true;
+    rankings.set(stroke, []);
+    const answer = await sync.ask({ type: "guess", stroke });
+    this.#asking = false;
+    if (answer) rankings.set(stroke, answer.ranking);
+    editor.changed();
+  }
+}
