@@ -47,7 +47,8 @@ export function caption(editor, object) {
  * @param {Box[]} obstacles
  * @returns {{spot: Box, free: boolean}}
  */
-function positionTag([left, top, right, bottom], width, height, viewport, tags, obstacles) {
+function positionTag(box, width, height, viewport, tags, obstacles) {
+  const [left, top, right, bottom] = box;
   const [minX, minY, maxX, maxY] = grow(viewport.clear, -4);
   const [above, below] = [top - DISTANCE - height / 2, bottom + DISTANCE - height / 2];
   const middle = (top + bottom - height) / 2;
@@ -58,9 +59,10 @@ function positionTag([left, top, right, bottom], width, height, viewport, tags, 
     .concat(ends(clamp(top, minY, maxY - height)))
     .map(([x, y]) => /** @type {Box} */ ([x, y, x + width, y + height]));
   const clear = (/** @type {Box} */ spot, /** @type {Box[]} */ boxes) =>
-    !boxes.some((box) => intersects(grow(spot, -1), box));
+    !boxes.some((other) => intersects(grow(spot, -1), other));
   const free = spots.filter((spot) => clear(spot, tags));
-  const best = free.find((spot) => clear(spot, obstacles));
+  const others = obstacles.filter((other) => other !== box);
+  const best = free.find((spot) => clear(spot, others));
   return { spot: best ?? free[0] ?? spots[0], free: free.length > 0 };
 }
 
