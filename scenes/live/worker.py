@@ -6,8 +6,7 @@ import time
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import cache
-from threading import Lock
+from threading import Lock, Semaphore
 from uuid import UUID
 
 from cachetools import TTLCache
@@ -21,19 +20,24 @@ from scenes.models import Label, Scene
 
 log = logging.getLogger(__name__)
 
-SCENES_AT_ONCE = 8
+SCENES_AT_ONCE = 3
 SECONDS_A_CALL = 0.2
 """After that the worker looks at its other tasks, such as people's questions."""
-SECONDS_BEFORE_HURRYING = 0.1
+SECONDS_BEFORE_HURRYING = 0.05
 """When a scene has waited this long the worker is behind, and groups without asking the classifier."""
 MOST_THREADS = 3
 """About half of the work runs outside Python's lock, so more would only wait for it."""
 
 # Advisory locks share the scenes among workers, never hold up an edit, and end with a worker that dies.
+#
+# The longest wait comes first. But past capacity that would make everybody wait a second, so a scene that is late
+# already lets fresh edits by, until it is edited again or has waited two seconds.
 _CLAIM = """
-SELECT id, date_part('epoch', now() - waiting_since)
-FROM (SELECT id, waiting_since FROM scenes_scene WHERE waiting_since <= now() ORDER BY 2 LIMIT 500) AS waiting
-WHERE id <> ALL(%s::uuid[]) AND pg_try_advisory_lock(uuid_hash_extended(id, 0)) LIMIT %s
+SELECT id, date_part('epoch', now() - longest) FROM (
+    SELECT id, min(waiting_since) OVER () AS longest FROM scenes_scene
+    WHERE waiting_since <= now() AND id <> ALL(%s::uuid[])
+    ORDER BY updated_at < now() - interval '0.1 s' AND waiting_since > now() - interval '2 s', waiting_since LIMIT 500
+) AS waiting WHERE pg_try_advisory_lock(uuid_hash_extended(id, 0)) LIMIT %s
 """
 # Losing this in a crash only makes the scene wait again, so it does not wait for the disk. Nor does it wait for a
 # scene that is being edited, which stays in line. A large scene that is edited faster than it is labelled sits out a
@@ -59,40 +63,33 @@ UPDATE scenes_scene AS scene SET waiting_since = CASE
 FROM new WHERE scene.id = new.scene_id RETURNING scene.id, new.revision
 """
 
+_cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_helpers = ThreadPoolExecutor(MOST_THREADS - 1, "label")
+_idle_helpers = Semaphore(min(MOST_THREADS, _cores) - 1)
 _stuck: TTLCache[UUID, None] = TTLCache(10_000, ttl=1)
 """Scenes whose row stays locked, as by a frozen web server. They would otherwise fill every batch."""
 _stuck_lock = Lock()
 
 
 def label_for_a_while() -> bool:
-    """Labels until no scene waits or the time is up, and says whether any may be left. A crowd gets several threads."""
+    """Labels until no scene waits or the time is up, and says whether any may be left. A crowd gets more threads."""
     deadline = time.monotonic() + SECONDS_A_CALL
-
-    def keep_labelling() -> bool:
-        try:
-            while label_waiting():
-                if time.monotonic() > deadline:
-                    return True
-        except (OperationalError, InterfaceError):
-            connection.close()
-            raise
-        return False
-
-    while (count := label_waiting()) == 1 and time.monotonic() < deadline:
-        pass
-    if count < 2:
-        return count > 0
-    others = [_helpers().submit(keep_labelling) for _ in range(_thread_count() - 1)]
-    return any([keep_labelling(), *(other.result() for other in others)])
+    while count := label_waiting():
+        if count > 1 and _idle_helpers.acquire(blocking=False):
+            _helpers.submit(_help)
+        if time.monotonic() > deadline:
+            return True
+    return False
 
 
-def _thread_count() -> int:
-    return min(MOST_THREADS, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
-
-
-@cache
-def _helpers() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(MOST_THREADS - 1, "label")
+def _help() -> None:
+    try:
+        while label_waiting():
+            pass
+    except Exception:  # the calling thread meets the same failure, and reports it
+        connection.close()
+    finally:
+        _idle_helpers.release()
 
 
 def label_waiting() -> int:
@@ -105,7 +102,7 @@ def label_waiting() -> int:
         if not waited:
             return 0
         try:
-            hurry = len(waited) == SCENES_AT_ONCE and max(waited.values()) > SECONDS_BEFORE_HURRYING
+            hurry = len(waited) > 1 and max(waited.values()) > SECONDS_BEFORE_HURRYING
             return _label_each_that_can_be(list(waited), hurry=hurry)
         finally:
             cursor.execute("SELECT pg_advisory_unlock_all()")

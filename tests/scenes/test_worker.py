@@ -1,5 +1,6 @@
 from contextlib import closing
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 from django.contrib.postgres.functions import TransactionNow
@@ -82,7 +83,7 @@ def test_many_loose_strokes_are_grouped_over_several_turns_and_shown_only_when_w
     assert predictions.request(scene.pk)
     assert worker.label_waiting()
     assert predictions.newer_than(scene.pk, -1) is None
-    assert not worker.label_for_a_while()
+    assert worker.label_waiting() and not worker.label_waiting()
     assert [len(group["strokes"]) for group in stored(scene)] == [3, 2]
     assert not predictions.request(scene.pk)
 
@@ -123,3 +124,19 @@ def test_scenes_whose_rows_stay_locked_hold_up_no_other(editor):
         assert best(free) == ["house"]
     wait_for(lambda: not worker.label_waiting() and not Scene.objects.exclude(waiting_since=None).exists())
     assert best(frozen[0]) == ["house"]
+
+
+def test_a_late_scene_lets_fresh_edits_by_but_not_for_ever(editor, monkeypatch):
+    monkeypatch.setattr(worker, "SCENES_AT_ONCE", 1)
+    edits = {seconds: editor() for seconds in (1, 0, 3)}
+    for edit in edits.values():
+        edit.draw("a", shapes.house())
+    order = []
+    with transaction.atomic():  # which stops the database's clock
+        for seconds, edit in edits.items():
+            moment = TransactionNow() - timedelta(seconds=seconds)
+            Scene.objects.filter(pk=edit.scene.pk).update(waiting_since=moment, updated_at=moment)
+        while worker.label_waiting():
+            done = predictions.load(edit.scene.pk for edit in edits.values())
+            order += [seconds for seconds, edit in edits.items() if edit.scene.pk in done and seconds not in order]
+    assert order == [3, 0, 1]
