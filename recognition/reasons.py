@@ -113,9 +113,14 @@ def _of_a_neighbour(label: str, rival: str, part: Contribution) -> str | None:
     winner, loser = map(_a, (label, rival) if helps else (rival, label))
     match part.kind:
         case "look-alike" if part.name == label:
-            return f"it is drawn like {other}." if helps else _second_one(label)
+            return (
+                f"it is drawn like {other}."
+                if helps
+                else f"the picture already has {_a(label)}, so another is less likely."
+            )
         case "look-alike" if part.name == rival and not direct:
-            return _second_one(rival) if helps else f"it is drawn like {other}."
+            taken = f"it is probably not {_a(rival)}, because the picture has that already."
+            return taken if helps else f"it is drawn like {other}."
         case "look-alike":
             return None
         case "position" if helps and direct:
@@ -131,10 +136,6 @@ def _of_a_neighbour(label: str, rival: str, part: Contribution) -> str | None:
             return f"{_a(label)} and {second} {'go well' if helps else 'do not often go'} together."
         case _:
             return f"with {other} there, {winner} would fit better than {loser}."
-
-
-def _second_one(name: str) -> str:
-    return f"the picture already has {_a(name)}, so another is less likely."
 
 
 def _a(name: str) -> str:

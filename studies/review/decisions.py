@@ -1,5 +1,7 @@
 """Review. Decisions are only added or marked as undone, and what holds now is worked out from those that stand."""
 
+from functools import partial
+
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
@@ -7,7 +9,8 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from ink.errors import InputError
-from scenes.models import Stroke
+from scenes.live import broker
+from scenes.models import Scene, Stroke
 from studies.locking import lock_study
 from studies.models import Decision, Participant, Trial
 from studies.participation import links, seats
@@ -92,6 +95,10 @@ def _add_up_exclusions(participant: Participant, reasons: list[str]) -> None:
         links.revoke(participant)
     participant.discarded, participant.reason = bool(reasons), reasons[-1] if reasons else ""
     participant.save(update_fields=["discarded", "reason", "status"])
+    if participant.status != Participant.Status.COMPLETED:  # their page stops, so that they draw nothing in vain
+        scenes = Scene.objects.filter(trial__participant=participant, trial__finished_at=None)
+        scenes.update(access_key="" if reasons else participant.access_key)
+        transaction.on_commit(partial(broker.push_recheck, list(scenes.values_list("pk", flat=True))))
 
 
 def _add_up(changed: Decision) -> None:

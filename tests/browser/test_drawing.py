@@ -206,6 +206,8 @@ def test_the_page_says_why_a_label_fits_and_what_belongs_in_a_place(page, scene)
     expect(reason).not_to_contain_text("×")
     reason.hover()
     expect(page.locator("[data-part=neighbour]")).to_be_visible()
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("button", name="Why this label?")).to_have_attribute("aria-pressed", "false")
 
     choose(page, "What belongs here?")
     drag(page, [(400, 300), (470, 372)])

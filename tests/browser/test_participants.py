@@ -195,6 +195,23 @@ def test_a_deletion_in_mid_stroke_works_and_the_page_says_what_happened(page, ne
     assert drawing.stored(stack, scene) == []
 
 
+def test_someone_discarded_while_drawing_is_told_at_once_and_can_go_on_if_that_is_undone(page, new_page):
+    (home, link), guest = plain_study(page), new_page()
+    join(guest, link)
+    drawing.draw_labelled(guest, "house")
+    drawing.saved(guest)
+    page.goto(f"{home}participants/")
+    page.get_by_role("rowheader").get_by_role("link").click()
+    page.get_by_label("Reason").fill("Not eligible")
+    click(page, "Discard participant")
+    heading(guest, "The researcher has ended your part")
+    with page.expect_navigation():
+        page.get_by_role("button", name="Undo").click()
+    guest.reload()
+    drawing.submit(guest)
+    heading(guest, "Thank you")
+
+
 def test_a_personal_link_can_be_revoked_from_the_list(page, new_page):
     plain_study(page)
     revoked, kept = personal_links(page, 2)

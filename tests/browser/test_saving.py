@@ -232,6 +232,16 @@ def test_leaving_by_a_form_waits_until_everything_is_saved(page, stack, network,
     assert heights(stack, scene) == [0]
 
 
+def test_leaving_while_offline_keeps_the_drawing_on_screen(page, network, scene):
+    drawing.saved(page)
+    network.cut()
+    page.context.set_offline(True)
+    expect(page.locator("[data-part=save-status]")).to_contain_text("offline")
+    page.get_by_role("button", name="New scene").click()
+    expect(page.get_by_text("You are offline")).to_be_visible()
+    assert drawing.ready(page) == scene
+
+
 def test_drawing_again_calls_off_a_form_that_was_waiting(page, stack, network, scene):
     posts = []
     page.on("request", lambda request: request.method == "POST" and posts.append(request.url))

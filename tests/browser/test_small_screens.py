@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser import drawing
-from tests.browser.studies import click, plain_study
+from tests.browser.studies import click, new_study, plain_study
 
 SIZES = [(320, 568), (568, 320), (390, 720), (720, 390), (820, 1180)]
 SMALL_TARGETS = """() => [...document.querySelectorAll("a:not(.skip), button, label, [role=option]")]
@@ -33,8 +33,12 @@ def tablet(new_page, stack):
     ids=["free", "scene trial", "prompted trial"],
 )
 def test_the_canvas_fills_every_screen_with_the_main_actions_in_reach(tablet, stack, axe, rules, actions):
+    def with_a_long_heading():
+        tablet.locator("[name=groups-0-name]").fill("outdoor-activity")
+        tablet.get_by_label("Start with a short practice").uncheck()
+
     if rules:
-        tablet.goto(plain_study(tablet)[1])
+        tablet.goto(new_study(tablet, "blank", with_a_long_heading)[1])
         click(tablet, "I agree")
         drawing.set_rules(stack, drawing.ready(tablet), vocabulary=["star", "hot air balloon", "sun"], **rules)
         tablet.reload()

@@ -242,7 +242,7 @@ OPPOSITES = [
     ),
     ("good place|better place for an? {0} than", "than for an? {0}\\."),
     ("good size|size fits an? {0} better", "size fits .* than an? {0}\\."),
-    ("drawn like the other", "already has an? {0},"),
+    ("drawn like the other", "already has an? {0},|probably not an? {0},"),
 ]
 
 

@@ -9,7 +9,7 @@ import { createElement } from "./dom.js";
  * @param {Sync} sync
  */
 export function holdUntilSaved(sync) {
-  const notice = createElement("p", { className: "toast", role: "status" }, "Waiting until the drawing is saved…");
+  const notice = createElement("p", { className: "toast", role: "status" });
   /** Repeats the last submission or click that was held. @type {(() => void) | null} */
   let latest = null;
 
@@ -18,10 +18,13 @@ export function holdUntilSaved(sync) {
    * @param {() => void} repeat
    */
   async function hold(event, repeat) {
-    if (sync.settled || event.defaultPrevented) return;
+    const offline = sync.state === "lost" && !navigator.onLine; // the browser's error page would replace the drawing
+    if ((sync.settled && !offline) || event.defaultPrevented) return;
     event.preventDefault();
-    latest = repeat;
+    notice.textContent = sync.settled ? "You are offline. Try again later." : "Waiting until the drawing is saved…";
     document.querySelector("main")?.append(notice);
+    if (sync.settled) return;
+    latest = repeat;
     await sync.whenSettled();
     notice.remove();
     if (latest === repeat) repeat();

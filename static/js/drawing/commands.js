@@ -115,6 +115,7 @@ export function commandsFor(editor, ui) {
     escape: {
       keys: ["escape"],
       run() {
+        if (ui.reasons.open) return void (ui.reasons.open = false);
         editor.select();
         editor.setTool("pen");
       },

@@ -132,6 +132,6 @@ export class Stage {
     const best = editor.suggestion?.ranking?.[0];
     setText(findPart(this.root, "suggestion-box", HTMLElement), best ? `${best.label}?` : "");
     this.element.dataset.tool = editor.locked ? "select" : editor.tool;
-    findPart(this.root, "blank", HTMLElement).hidden = editor.scene.strokes.size > 0 || editor.locked;
+    findPart(this.root, "blank", HTMLElement).hidden = editor.scene.objects.length > 0 || editor.locked;
   }
 }

@@ -229,7 +229,9 @@ class Lab(RuleBasedStateMachine):
         if not (scene := Scene.objects.filter(pk=tab.scene).first()):
             return
         allowed = may_draw(scene, AnonymousUser(), tab.browser.client.session)
-        assert allowed == (tab.browser.holds == named(tab.url)) and scene.trial.participant.pseudonym == named(tab.url)
+        person = scene.trial.participant
+        stopped = person.discarded and person.status != "completed" and not scene.trial.finished_at
+        assert allowed == (tab.browser.holds == named(tab.url) and not stopped) and person.pseudonym == named(tab.url)
         if not allowed:
             return
         self.strokes_sent += 1
