@@ -72,6 +72,8 @@ def download(stack: Stack, browser: urllib.request.OpenerDirector) -> str:
 
 
 def pages(stack: Stack, browser: urllib.request.OpenerDirector) -> dict[str, Callable[[], str]]:
+    """The last one deletes the study."""
+
     def visit(path: str, **form: str) -> Callable[[], str]:
         url, data = f"{stack.url}/studies/{path}", urlencode(form).encode() or None
         return lambda: browser.open(url, data).read().decode(errors="replace")
@@ -88,6 +90,7 @@ def pages(stack: Stack, browser: urllib.request.OpenerDirector) -> dict[str, Cal
         "accept, then the next scene": visit(
             f"large/review/{trial}/decide/", action="accept", csrfmiddlewaretoken=token
         ),
+        "delete the study": visit("large/delete/", name="Large", csrfmiddlewaretoken=token),
     }
 
 
@@ -119,12 +122,14 @@ def main() -> None:
             print("  export download ", download(stack, browser), flush=True)
             done = size
         print(f"{'Milliseconds':44}median  slowest  processor")
-        for name, visit in pages(stack, browser).items():
+        *visits, (deleting, delete) = pages(stack, browser).items()
+        for name, visit in visits:
             visit()
             used = processor_seconds(stack)
             times = [1000 * seconds for seconds in timeit.repeat(visit, number=1, repeat=REPEATS)]
             used = 1000 * (processor_seconds(stack) - used) / REPEATS
             print(f"  {name:42}{statistics.median(times):6.0f}{max(times):9.0f}{used:11.0f}", flush=True)
+        print(f"  {deleting:42}{1000 * timeit.timeit(delete, number=1):6.0f}")
 
 
 if __name__ == "__main__":
