@@ -20,6 +20,8 @@ from sketchweb.launcher import servers
 from tests.stack import Stack
 
 AXE = Path(__file__).parents[1] / "node_modules/axe-core/axe.min.js"
+# A colour that is still fading would be judged by where it happens to be.
+END_TRANSITIONS = "document.getAnimations().forEach(each => each instanceof CSSTransition && each.finish())"
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
@@ -117,6 +119,7 @@ def axe():
 
     def faults(page):
         page.evaluate(AXE.read_text())
+        page.evaluate(END_TRANSITIONS)
         found = page.evaluate("axe.run({resultTypes: ['violations'], preload: false})")["violations"]
         serious = [fault for fault in found if fault["impact"] in ("serious", "critical")]
         return [(fault["id"], [node["html"] for node in fault["nodes"]]) for fault in serious]

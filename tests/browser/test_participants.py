@@ -132,6 +132,7 @@ def test_two_studies_work_side_by_side_in_one_browser(page, new_page):
     for tab in tabs:
         join(tab, plain_study(page)[1])
     for tab in tabs:
+        tab.bring_to_front()
         drawing.draw_labelled(tab, "house")
         drawing.submit(tab)
         heading(tab, "Thank you")

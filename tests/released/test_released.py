@@ -225,6 +225,12 @@ def test_prompted_drawings_are_ranked_again_whole_and_their_labels_were_not_show
 
 def test_the_old_token_gets_the_same_answers_but_the_imported_study_is_closed(untouched):
     old, new = json.loads(renewed(json.dumps(FACTS["api"]))), json.loads((untouched / "api.json").read_text())
+    for scene in (new[address] for address in new if address.startswith("scenes/")):  # these were loose strokes
+        proposed = [drawn for drawn in scene["objects"] if drawn.get("proposed")]
+        scene["objects"] = [drawn for drawn in scene["objects"] if drawn not in proposed]
+        scene["strokes"] = [stroke for drawn in proposed for stroke in drawn["strokes"]]
+        if not scene["objects"]:
+            del scene["objects"]
     assert {place for place in lost(old, new) if not re.fullmatch("studies/objects/.*/labels_shown", place)} == {
         "studies/is_open"
     }

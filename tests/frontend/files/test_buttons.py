@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 from ink.formats.scene_json import scene_to_dict
 from ink.formats.svg import scene_to_svg
 from tests import shapes
+from tests.browser import drawing
 from tests.ink.samples import read
 
 SCENE = shapes.scene("house", "tree")
@@ -18,7 +19,6 @@ def test_a_bad_file_is_explained_and_a_good_one_opens_and_downloads_unchanged(pa
     page.get_by_label("Try another file").set_input_files(tmp_path / "whole.svg")
     page.get_by_role("button", name="Open").click()
     expect(page.get_by_text("tree", exact=True).first).to_be_visible()
-    page.get_by_text("Download", exact=True).click()
     with page.expect_download() as saved:
-        page.get_by_role("link", name="SVG").click()
+        drawing.choose(page, "SVG", "link")
     assert read(saved.value.path().read_bytes())[0]["objects"] == scene_to_dict(SCENE)["objects"]
