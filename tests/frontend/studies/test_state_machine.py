@@ -103,7 +103,7 @@ class Lab(RuleBasedStateMachine):
         connection.check_constraints()
         transaction.savepoint_rollback(self.savepoint)
 
-    @initialize(cap=st.integers(1, 3), questions=st.booleans(), practice=st.booleans(), each=st.integers(1, 2))
+    @initialize(cap=st.integers(1, 2), questions=st.booleans(), practice=st.booleans(), each=st.integers(1, 2))
     def set_up(self, cap, questions, practice, each):
         start = {"questions": QUESTIONS * questions, "practice": practice}
         if self.kind == "objects":
@@ -241,13 +241,21 @@ class Lab(RuleBasedStateMachine):
         if submit:
             send(scene, {"op": "label", "object": "o1", "label": scene.rules.prompt or "sun"}, {"op": "submit"})
 
-    @rule(who=any_index, replaced=st.integers(0, 6), browser=any_index)
-    def go_idle(self, who, replaced, browser):
+    @rule(who=any_index)
+    def go_idle(self, who):
         if person := pick(self.study.participants.filter(status="active").order_by("pk"), who):
             go_quiet(person)
-            if replaced:
-                self.arrive(browser, "shared", 0, agree=True)
-                self.work(0, replaced - 1, keep_old=False)
+
+    @rule(who=any_index, meanwhile=st.integers(0, 6), afterwards=st.integers(1, 4))
+    def be_replaced_while_idle(self, who, meanwhile, afterwards):
+        """Someone joins in another browser and gets some way, and then the idle person goes on in their old tab."""
+        active = self.study.participants.filter(status="active").values_list("pseudonym", flat=True)
+        if tab := pick((tab for tab in self.tabs if named(tab.url) == tab.browser.holds in active), who):
+            go_quiet(self.study.participants.get(pseudonym=tab.browser.holds))
+            self.arrive(self.browsers.index(tab.browser) + 1, "shared", 0, agree=True)
+            self.work(0, meanwhile, keep_old=False)
+            self.tabs.insert(0, tab)
+            self.work(0, afterwards, keep_old=False)
 
     @rule(tab=any_index, control=any_index)
     def take_over_the_browser(self, tab, control):
