@@ -40,6 +40,11 @@ def jitter_as_in_scene(lines: Lines, rng: Generator) -> Lines:
     return lines
 
 
+def roughen(lines: Lines, rng: Generator) -> Lines:
+    """Imitates a hurried or a child's doodle: badly bent, and often left unfinished."""
+    return jitter(lines[: int(np.ceil(len(lines) * rng.uniform(0.4, 1.2)))], rng, 2)
+
+
 def _rotation(angle: float) -> NDArray:
     return np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from classifier.augment import Lines, jitter, jitter_as_in_scene
+from classifier.augment import Lines, jitter, jitter_as_in_scene, roughen
 from classifier.raster import Segments, to_segments
 from classifier.training.data import Example, Examples
 from classifier.training.recipe import Recipe
@@ -35,13 +35,14 @@ def _as_drawn(lines: Lines, rng: Generator) -> Lines:
 
 class Batches:
     def __init__(self, examples: Examples, categories: Sequence[str], recipe: Recipe, tuning: bool) -> None:
-        """When `tuning`, lone drawings only guard against forgetting, so they are not augmented."""
+        """When `tuning`, lone drawings only guard against forgetting, so most are not augmented. The rough ones keep
+        plain shapes that only scenes hold, such as stones and roads, from taking every poor doodle."""
         self.recipe = recipe
         lone, in_scenes = _grouped(examples.lone, categories), _grouped(examples.in_scenes, categories)
         has_lone = np.array([bool(group) for group in lone], float)
         counts = np.array([len(group) for group in in_scenes], float)
         self.pools = [
-            Pool(lone, has_lone, (_as_drawn if tuning else jitter,)),
+            Pool(lone, has_lone, (_as_drawn if tuning else jitter,) * 3 + (roughen,)),
             Pool(lone, has_lone * (counts + 1) ** STAGED_POWER, (jitter_as_in_scene,)),
             Pool(in_scenes, counts**SCENE_POWER, (jitter, jitter_as_in_scene)),
         ]

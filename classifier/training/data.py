@@ -1,7 +1,7 @@
 """Reads labelled drawings for training."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -48,6 +48,16 @@ class Examples:
     @property
     def labels(self) -> set[str]:
         return {example.label for example in (*self.lone, *self.in_scenes)}
+
+    def leave_out_rare(self, fewest: int, known: Collection[str]) -> None:
+        """Drop the labels that are not `known` and have under `fewest` examples."""
+        counts = Counter(example.label for example in (*self.lone, *self.in_scenes))
+        rare = {label: count for label, count in counts.items() if count < fewest and label not in known}
+        self.left_out.update(rare)
+        self.lone = [example for example in self.lone if example.label not in rare]
+        self.in_scenes = [example for example in self.in_scenes if example.label not in rare]
+        if not self.lone and not self.in_scenes:
+            raise InputError(f"No label has {fewest} examples.")
 
 
 def read_examples(paths: Iterable[Path], limit: int | None = None, categories: Iterable[str] | None = None) -> Examples:

@@ -127,8 +127,10 @@ class Trainer:
         self.network.eval()
         if self.start:
             origin = network_from(self.start, self.card.categories).to(self.device)
-            for parameter, first in zip(self.network.parameters(), origin.parameters(), strict=True):
-                parameter.data.lerp_(first.data, 1 - self.recipe.blend)
+            for (name, parameter), first in zip(self.network.named_parameters(), origin.parameters(), strict=True):
+                # New categories have no starting weights to go back to.
+                rows = slice(len(self.start.card.categories) if name.startswith("head.") else None)
+                parameter.data[rows].lerp_(first.data[rows], 1 - self.recipe.blend)
         drawings = self.batches.memory_drawings()
         with torch.no_grad():
             features = [self._features(drawings[first : first + 64]).cpu() for first in range(0, len(drawings), 64)]

@@ -33,6 +33,7 @@ class Command(base.Command):
         add("--limit", type=options.positive, metavar="N", help="read only the first N drawings of each .ndjson file")
         add("--start", metavar="shipped|FILE", help="fine-tune this model or these torchvision weights")
         add("--keep-categories", action="store_true", help="leave out labels that the starting model lacks")
+        add("--min-examples", type=options.positive, default=1, metavar="N", help="that a new category needs")
         add("--architecture", choices=("efficientnet_b0", "googlenet"), help="default: the start's, or the first")
         add("--resume", action="store_true", help="go on from the checkpoint beside the output")
         add("--device", choices=("cpu", "cuda"), help="default: cuda when present")
@@ -73,6 +74,7 @@ class Command(base.Command):
         with write_on_success(output) as file:
             kept = start.card.categories if start and given["keep_categories"] else None
             examples = read_examples(given["files"], given["limit"], kept)
+            examples.leave_out_rare(given["min_examples"], start.card.categories if start else ())
             if left_out := examples.left_out:
                 listed = ", ".join(f"{label} ({count})" for label, count in left_out.most_common(NAMED))
                 self.stderr.write(f"Left out {left_out.total():,} objects with {len(left_out)} other labels: {listed}")
