@@ -12,7 +12,7 @@ from django.utils.http import content_disposition_header
 from frontend.studies.addresses import outside_address, qr_code
 from frontend.studies.common import READ, WRITE, cleaned, page_of, researcher, show, study_view
 from frontend.studies.participant.devices import set_up_token
-from frontend.studies.researcher.forms import ParagraphsField
+from frontend.studies.researcher.forms.fields import ParagraphsField
 from ink.formats.tables import Column, Table
 from ink.limits import LINKS_AT_ONCE, NAME_LENGTH
 from studies.design.task_types import task_of

@@ -15,7 +15,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from frontend.studies.common import READ, WRITE, cleaned, researcher, show, study_view
-from frontend.studies.researcher.forms import SetUp, StudyForm
+from frontend.studies.researcher.forms.study import StudyForm
+from frontend.studies.researcher.forms.whole import SetUp
 from studies.access import studies_for
 from studies.design import protocols
 from studies.design.presets import PRESETS

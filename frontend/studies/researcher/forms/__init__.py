@@ -1,0 +1,1 @@
+"""The form that sets a study up, in its several parts."""

@@ -1,0 +1,44 @@
+"""What participants are told and asked to do."""
+
+from django.db import models
+
+from scenes.models import Asset
+from studies.models.study import Study
+
+
+class Protocol(models.Model):
+    """One version of what participants are told and asked to do. It never changes; an edit makes the next version."""
+
+    class Order(models.TextChoices):
+        BALANCED = "balanced", "Balanced across participants"
+        FIXED = "fixed", "Fixed, as listed"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="protocols")
+    version = models.PositiveIntegerField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    kind = models.CharField(max_length=30, default="scenes", help_text="The task type.")
+    groups = models.JSONField(help_text="Each has a name, categories (none: all the model knows), fewest and most.")
+    order = models.CharField("group order", max_length=8, choices=Order, default=Order.BALANCED)
+    min_objects = models.PositiveIntegerField("fewest objects in a scene", default=3)
+    quota = models.PositiveIntegerField("drawings wanted of each category", default=30)
+    instructions = models.TextField()
+    consent = models.TextField("consent text")
+    questions = models.JSONField(default=list, blank=True, help_text="Each has a text and choices (none: free text).")
+    practice = models.BooleanField("start with a short practice", default=True)
+    live_labels = models.BooleanField(default=False)
+    grouping = models.BooleanField("group strokes into objects automatically", default=False)
+    method = models.CharField(max_length=30, default="context")
+    model = models.ForeignKey(Asset, models.PROTECT, related_name="+")
+    graph = models.ForeignKey(Asset, models.PROTECT, related_name="+", verbose_name="relation graph")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "version"], name="one_protocol_a_version")]
+
+    def __str__(self) -> str:
+        return f"version {self.version}"
+
+    @property
+    def recognition(self) -> dict[str, str]:
+        """The fields that make a scene use this version's method, model and graph."""
+        return {"method": self.method, "model_id": self.model_id, "graph_id": self.graph_id}
