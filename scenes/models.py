@@ -66,6 +66,11 @@ class Scene(models.Model):
         default=False, null=True, blank=True, help_text="Guesses were sent while it was drawn. Empty: not known."
     )
     submitted_at = models.DateTimeField(null=True, blank=True, help_text="A submitted scene takes no more edits.")
+    deadline = models.DateTimeField(null=True, blank=True, help_text="No ink is drawn after it.")
+    timed_out = models.BooleanField(db_default=False, default=False, help_text="The deadline submitted it.")
+    awaits_page = models.BooleanField(
+        db_default=False, default=False, help_text="The server submitted it, and the page may yet send what it holds."
+    )
 
     # Kept by `scenes.editing.commit`. The counts include erased and undone strokes.
     revision = models.PositiveIntegerField(default=0)
@@ -97,6 +102,7 @@ class Stroke(models.Model):
     dx = models.FloatField(default=0, help_text="How far it has been moved since.")
     dy = models.FloatField(default=0)
     state = models.CharField(max_length=6, choices=State, default=State.DRAWN)
+    late = models.BooleanField(db_default=False, default=False, help_text="It arrived after the scene's deadline.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["scene", "key"], name="stroke_stored_once")]
@@ -107,7 +113,7 @@ class Stroke(models.Model):
 
 
 class Label(models.Model):
-    """A person's choice of label, kept for good. In a submitted scene, each current label is one object."""
+    """A person's choice of label, kept for good. In a submitted scene, each current label has an object."""
 
     class How(models.TextChoices):
         CLICK = "click"
@@ -116,6 +122,11 @@ class Label(models.Model):
         PROMPT = "prompt"
         UNDO = "undo"
         IMPORT = "import"
+        OWN = "own"
+
+    class Look(models.TextChoices):
+        FIRST = "first"
+        SECOND = "second"
 
     scene = models.ForeignKey(Scene, models.CASCADE, related_name="labels")
     object_key = models.CharField(max_length=KEY_LENGTH)
@@ -124,6 +135,7 @@ class Label(models.Model):
     current = models.BooleanField(default=True)
     created_at = models.DateTimeField(auto_now_add=True)
     ranking = models.JSONField(null=True, blank=True, help_text="The model's labels and probabilities.")
+    look = models.CharField(max_length=6, choices=Look, blank=True, default="", help_text="Which made the ranking.")
     shown = models.BooleanField(default=False, help_text="The ranking had been sent to the browser.")
     model = models.ForeignKey(Asset, models.PROTECT, null=True, blank=True, related_name="+")
     graph = models.ForeignKey(Asset, models.PROTECT, null=True, blank=True, related_name="+")

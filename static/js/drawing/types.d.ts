@@ -36,6 +36,15 @@ export type Rules = {
   prompt: string;
   min_objects: number;
   max_objects: number;
+  one_object: boolean;
+  labelling: "required" | "optional" | "off";
+  own_labels: boolean;
+  display_names: Record<string, string>;
+  tools: ("undo" | "eraser" | "move")[];
+  min_ink: number;
+  seconds: number | null;
+  underlay: string;
+  children: boolean;
 };
 export type Snapshot = {
   id: string;
