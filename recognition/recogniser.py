@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 from cachetools import LRUCache, cached
 
-from classifier.model import Model
+from classifier.protocol import Classifier
 from ink.errors import InputError
 from ink.scene import Box, SceneObject
 from recognition.reasons import Reason, reasons
 from relations.context import ContextScorer
 from relations.graph import Graph
-from relations.paper import PaperScorer
+from relations.paper import PaperScorer, ProductScorer
 from relations.scene_arrays import Contribution, Floats, SceneArrays, Scorer, softmax
 
 
@@ -48,12 +48,13 @@ _SCORERS: dict[str, Callable[[Graph, Sequence[str]], Scorer]] = {
     "cnn": NetworkScorer,
     "paper": PaperScorer,
     "paper-no-spatial": partial(PaperScorer, spatial=False),
+    "paper-product": ProductScorer,
 }
 METHODS = tuple(_SCORERS)
 
 
-@cached(LRUCache(8), key=lambda name, model, graph: (name, model.digest, graph.digest), lock=Lock())
-def _scorer(name: str, model: Model, graph: Graph) -> Scorer:
+@cached(LRUCache(2 * len(METHODS)), key=lambda name, model, graph: (name, model.digest, graph.digest), lock=Lock())
+def _scorer(name: str, model: Classifier, graph: Graph) -> Scorer:
     """A method's tables cover all of the model's categories, so every vocabulary shares them."""
     return _SCORERS[name](graph, model.categories)
 
@@ -62,7 +63,7 @@ class Recogniser:
     """Names in `vocabulary` that the model lacks are legal, and never ranked. Any name can be a neighbour's label."""
 
     def __init__(
-        self, model: Model, graph: Graph, method: str = "context", vocabulary: Sequence[str] | None = None
+        self, model: Classifier, graph: Graph, method: str = "context", vocabulary: Sequence[str] | None = None
     ) -> None:
         if method not in METHODS:
             raise InputError(f'There is no method "{method}". Choose from {", ".join(METHODS)}.')

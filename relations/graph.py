@@ -29,6 +29,7 @@ SOURCES = (RELATIONSHIPS, VISUAL_GENOME, COCO, SKETCHES)
 PICTURES = {VISUAL_GENOME: "Visual Genome image", COCO: "COCO image", SKETCHES: "sketched scene"}
 
 STRENGTH_SMOOTHING = 25  # pictures, added to Λ(u) and Λ(v) so that a pair seen once is not a strong one
+TEMPERATURE = 0.3  # for a graph that has none fitted; it suits the shipped network
 USUAL = 0.7  # the paper keeps the attributes that hold this often
 
 
@@ -58,7 +59,7 @@ class Graph:
     categories: tuple[str, ...]
     sources: Mapping[str, Counts]
     weights: Mapping[str, float]
-    """The default method's weights, by term."""
+    """The default method's weights, by term, and perhaps the `temperature`."""
     learned_from: frozenset[str] = frozenset()
     """Fingerprints of the scenes that were counted."""
     fitted_on: frozenset[str] = frozenset()
@@ -119,6 +120,11 @@ class Graph:
     @cached_property
     def index(self) -> dict[str, int]:
         return {category: number for number, category in enumerate(self.categories)}
+
+    @property
+    def temperature(self) -> float:
+        """What `paper-product` divides the network's logits by."""
+        return self.weights.get("temperature", TEMPERATURE)
 
     def summary(self) -> str:
         """What was counted, such as "9,040 Visual Genome images and 864 sketched scenes"."""

@@ -1,4 +1,4 @@
-"""Zhang et al. 2018, Equations 1 to 5, as published. Categories are columns of the network's probabilities."""
+"""Zhang et al. 2018, Equations 1 to 5, as published and in one variant. Categories are the network's columns."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -94,7 +94,12 @@ class BeamSearch:
         """Eq. 5 for sets of one size, each a row of choices."""
         block = sets[:, :, None], sets[:, None, :]
         total, m = self.psi[block].sum(2) + self.given_sum[sets], self.linked[block].sum(2) + self.given_count[sets]
-        return (self.p[sets] * np.maximum(m * total, LAMBDA)).sum(1)
+        return self.term(self.p[sets], np.maximum(m * total, LAMBDA)).sum(1)
+
+    @staticmethod
+    def term(probability: Floats, factor: Floats) -> Floats:
+        """What one object adds to δ."""
+        return probability * factor
 
     def best(self, beam: int = BEAM) -> Indices:
         """Each object's index among its candidates in the best full set that the search finds."""
@@ -121,12 +126,12 @@ class BeamSearch:
         inside = np.zeros((len(sets), len(self.p)))
         inside[rows, sets] = 1
         total, m = inside @ self.psi + self.given_sum, inside @ self.linked + self.given_count  # (sets, choices)
-        alone = self.p * np.maximum(m * total, LAMBDA)
+        alone = self.term(self.p, np.maximum(m * total, LAMBDA))
         delta = alone + alone[rows, sets].sum(1, keepdims=True)
         # A choice with an edge also changes what the set's members score.
         added = self.psi[:, self.with_edges][sets]  # (sets, members, live choices)
         after = np.maximum((m[rows, sets, None] + (added > 0)) * (total[rows, sets, None] + added), LAMBDA)
-        delta[:, self.with_edges] = alone[:, self.with_edges] + (self.p[sets][:, None] @ after)[:, 0]
+        delta[:, self.with_edges] = alone[:, self.with_edges] + self.term(self.p[sets, None], after).sum(1)
         which, choice = np.nonzero(inside.reshape(len(sets), self.n, self.k).sum(2)[:, self.owner] == 0)
         kept = _highest(delta[which, choice], beam * (sets.shape[1] + 1))  # a set arises once from each of its subsets
         return np.column_stack([sets[which[kept]], choice[kept]]), delta[which[kept], choice[kept]]
@@ -138,21 +143,32 @@ class BeamSearch:
         return np.concatenate([sets[which], pairs[pair]], axis=1)
 
 
+class ProductSearch(BeamSearch):
+    """Eq. 5 with a product over the objects in place of its sum. δ is the product's logarithm."""
+
+    @staticmethod
+    def term(probability: Floats, factor: Floats) -> Floats:
+        return np.log(np.maximum(probability, 1e-300)) + np.log(factor)
+
+
 def _highest(scores: Floats, count: int) -> Indices:
     """Best first, and equals in their order."""
-    enough = np.flatnonzero(scores >= np.partition(scores, -count)[-count] if count < len(scores) else scores >= 0)
+    enough = np.flatnonzero(scores >= (np.partition(scores, -count)[-count] if count < len(scores) else -np.inf))
     return enough[np.argsort(-scores[enough], kind="stable")[:count]]
 
 
 class PaperScorer:
     """The paper's two algorithms as one method: labelled objects are context, and the others are labelled jointly."""
 
+    search = BeamSearch
+    temperature = 1.0
+
     def __init__(self, graph: Graph, categories: Sequence[str], *, spatial: bool = True) -> None:
         self.edges = Edges(graph, categories, spatial=spatial)
 
     def scores(self, arrays: SceneArrays) -> Floats:
         """An empty box has equal probabilities, which leaves the context factor, as the paper's section 7 asks."""
-        scores = log_softmax(arrays.target_logits().astype(np.float64))
+        scores = log_softmax(self._logits(arrays))
         chosen = self._assign(arrays)
         for row, target in enumerate(arrays.targets):
             scores[row] += np.log(support(self._psi(arrays, target, chosen)))  # Eq. 4
@@ -166,7 +182,7 @@ class PaperScorer:
         target, chosen = arrays.targets[row], self._assign(arrays)
         psi = self._psi(arrays, target, chosen)
         factor = np.log(support(psi))
-        scores, found = arrays.target_logits()[row] + factor, []
+        scores, found = self._logits(arrays)[row] + factor, []
         for other in np.flatnonzero(psi.any(0)).tolist():
             part = Contribution.between(scores, scores - factor + np.log(support(np.delete(psi, other, 1))), column)
             expected = self.edges.usual[arrays.columns[column], chosen[other]] & BITS > 0
@@ -175,6 +191,13 @@ class PaperScorer:
             name = self.edges.categories[chosen[other]]
             found.append(part._replace(kind="relation", neighbour=other, name=name, met=met, unmet=unmet))
         return found
+
+    def log_support(self, arrays: SceneArrays) -> Floats:
+        """The logarithm of Eq. 4's context factor for the last target, over the vocabulary."""
+        return np.log(support(self._psi(arrays, arrays.targets[-1], self._assign(arrays))))
+
+    def _logits(self, arrays: SceneArrays) -> Floats:
+        return arrays.target_logits().astype(np.float64) / self.temperature
 
     def _psi(self, arrays: SceneArrays, target: int, chosen: Indices) -> Floats:
         psi = self.edges.compatibility(arrays.boxes[target], arrays.columns, arrays.boxes, chosen)
@@ -189,11 +212,24 @@ class PaperScorer:
             return chosen
         known = np.array([label is not None for label in arrays.labels])
         context = arrays.boxes[known], chosen[known]
-        probabilities = softmax(arrays.target_logits().astype(np.float64))
+        probabilities = softmax(self._logits(arrays))
         for chunk in np.array_split(rows, math.ceil(len(rows) / MAX_JOINT_OBJECTS)):
             top = np.argsort(-probabilities[chunk], axis=1, kind="stable")[:, :CANDIDATES]
             boxes, candidates = arrays.boxes[arrays.targets[chunk]], arrays.columns[top]
             given = np.array([self.edges.compatibility(*one, *context) for one in zip(boxes, candidates, strict=True)])
-            search = BeamSearch(self.edges, boxes, candidates, np.take_along_axis(probabilities[chunk], top, 1), given)
+            search = self.search(self.edges, boxes, candidates, np.take_along_axis(probabilities[chunk], top, 1), given)
             chosen[arrays.targets[chunk]] = candidates[np.arange(len(chunk)), search.best()]
         return chosen
+
+
+class ProductScorer(PaperScorer):
+    """Not the paper's: Eq. 5 is a product, and the network's logits are divided by the graph's temperature.
+
+    A sum lets a sure object take an unlikely label for its neighbours' sake, since it loses only its own term.
+    """
+
+    search = ProductSearch
+
+    def __init__(self, graph: Graph, categories: Sequence[str]) -> None:
+        super().__init__(graph, categories)
+        self.temperature = graph.temperature

@@ -7,9 +7,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from sketchweb.python_api import InputError, Result, Results, classify, read
+    from sketchweb.python_api import InputError, Report, Result, Results, classify, evaluate, read
 
-__all__ = ["InputError", "Result", "Results", "classify", "read"]
+__all__ = ["InputError", "Report", "Result", "Results", "classify", "evaluate", "read"]
 
 
 def __getattr__(name: str) -> Any:

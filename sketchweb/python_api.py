@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from html import escape
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -21,7 +21,11 @@ from ink.scene import Scene
 from ink.vocabulary import resolve_vocabulary
 from recognition.batch import rank_scenes
 from recognition.recogniser import Ranking, Recogniser
+from recognition.scores import ScoreSource, scores_to_evaluate, scores_to_rank
 from relations.graph import Graph
+
+if TYPE_CHECKING:
+    from recognition.evaluation.run import Evaluation
 
 MAX_PICTURES = 12
 
@@ -91,6 +95,31 @@ class Results(list[Result]):
         return figures + f"<p>and {len(self) - MAX_PICTURES:,} more</p>" * (len(self) > MAX_PICTURES)
 
 
+@dataclass(frozen=True, repr=False)
+class Report:
+    """An evaluation. It prints as `sketchweb evaluate` does."""
+
+    _evaluation: "Evaluation"
+
+    @property
+    def accuracy(self) -> dict[str, float | None]:
+        """Top-1 in percent, by the names of the tables' columns, such as "network" and "default: incremental"."""
+        from recognition.evaluation.tables import correct, name, percent
+
+        return {name(condition): percent(correct(self._evaluation, condition)) for condition in self._evaluation.scores}
+
+    def save(self, folder: str | Path) -> None:
+        """Writes `index.html` and the CSV files."""
+        from recognition.evaluation.report import write_report
+
+        write_report(self._evaluation, Path(folder).expanduser())
+
+    def __repr__(self) -> str:
+        from recognition.evaluation.summary import as_text
+
+        return as_text(self._evaluation)
+
+
 def read(source: Source) -> list[Scene]:
     """The scenes in a file or folder of any supported format, or in one or more dictionaries in the scene format."""
     return list(_scenes(source))
@@ -105,21 +134,59 @@ def classify(
     relabel: bool = False,
     model: str | Path | None = None,
     graph: str | Path | None = None,
+    scores: ScoreSource | None = None,
 ) -> Results:
     """Ranks the unlabelled objects of each scene in `source`, which is anything that `read` takes.
 
     Labelled objects are context for the others, unless `relabel` sets their labels aside. `vocabulary` is "all",
     "paper", a file of categories or a list of them. `model` and `graph` are files to use in place of the shipped ones.
+    `scores` is another classifier: a function from one object's strokes to `{category: probability}`, or a CSV file.
     """
     if top < 1:
         raise InputError(f"top: must be at least 1, not {top}")
-    model_file = classifier.model.chosen_file(model).resolve()
-    graph_file = Path(graph or relations.graph.SHIPPED).resolve()
-    network = _load(Model, model_file, model_file.stat().st_mtime_ns)
-    names = resolve_vocabulary(vocabulary, network.categories, allow_files=True)
-    recogniser = Recogniser(network, _load(Graph, graph_file, graph_file.stat().st_mtime_ns), method, names)
-    scenes = (scene.without_labels() if relabel else scene for scene in _scenes(source))
+    network, counted = _model(model), _graph(graph)
+    scenes: Iterable[Scene] = (scene.without_labels() if relabel else scene for scene in _scenes(source))
+    if scores is None:
+        names = resolve_vocabulary(vocabulary, network.categories, allow_files=True)
+        recogniser = Recogniser(network, counted, method, names)
+    else:
+        scenes, outside = scores_to_rank(scores, scenes, network, vocabulary)
+        recogniser = Recogniser(outside, outside.suited(counted), method, outside.vocabulary)
     return Results(Result(scene, rankings) for scene, rankings in rank_scenes(scenes, recogniser, top))
+
+
+def evaluate(
+    source: Source,
+    *,
+    vocabulary: str | Path | Sequence[str] = "all",
+    cross_validate: bool = False,
+    model: str | Path | None = None,
+    graph: str | Path | None = None,
+    scores: ScoreSource | None = None,
+) -> Report:
+    """Scores a classifier on labelled scenes, alone and with context. The options are those of `classify`.
+
+    With `cross_validate`, and with `scores` if there are enough objects, the weights are refitted and cross-validated.
+    """
+    from recognition.evaluation import run
+
+    if scores is not None and model is not None:
+        raise InputError("Give scores or a model, not both: the scores take the model's place")
+    scenes, counted = read(source), _graph(graph)
+    outside = None if scores is None else scores_to_evaluate(scores, scenes, counted, vocabulary)
+    network = outside or _model(model)
+    names = outside.vocabulary if outside else resolve_vocabulary(vocabulary, network.categories, allow_files=True)
+    return Report(run.evaluate(scenes, network, counted, vocabulary=names, cross_validate=cross_validate))
+
+
+def _model(path: str | Path | None) -> Model:
+    file = classifier.model.chosen_file(path).resolve()
+    return _load(Model, file, file.stat().st_mtime_ns)
+
+
+def _graph(path: str | Path | None) -> Graph:
+    file = Path(path or relations.graph.SHIPPED).resolve()
+    return _load(Graph, file, file.stat().st_mtime_ns)
 
 
 @lru_cache(maxsize=4)

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 from recognition.evaluation.tables import ReportTable
 
-COLOURS = {"network": "#61636e", "paper": "#c2690a", "default": "#4650d8"}
+COLOURS = {"network": "#61636e", "paper": "#c2690a", "paper product": "#12806a", "default": "#4650d8"}
 NAMED_PARTICIPANTS = 40
 STYLE: Any = {
     "svg.fonttype": "none",
@@ -34,7 +34,7 @@ def plot(draw: Callable[[Axes, ReportTable], None], table: ReportTable) -> str:
         axes.grid(axis="y", alpha=0.25)
         axes.set(ylabel="accuracy (%)", axisbelow=True)
         draw(axes, table)
-        figure.legend(loc="outside upper center", ncols=5)
+        figure.legend(loc="outside upper center", ncols=4)
         text = io.StringIO()
         figure.savefig(text, format="svg", metadata={"Date": None})
     return text.getvalue()
@@ -44,8 +44,8 @@ def bars(axes: Axes, table: ReportTable) -> None:
     series = [column for column in table.columns[2:] if "random" not in column]
     positions = np.arange(len(table.rows))
     for number, column in enumerate(series):
-        offset, strength = (number - (len(series) - 1) / 2) * 0.16, 0.55 if _joint(column) else 1
-        axes.bar(positions + offset, _values(table, column), 0.15, label=column, color=_colour(column), alpha=strength)
+        offset, strength = (number - (len(series) - 1) / 2) * 0.12, 0.55 if _joint(column) else 1
+        axes.bar(positions + offset, _values(table, column), 0.11, label=column, color=_colour(column), alpha=strength)
     axes.set_xticks(positions, [fill(str(row[0])[:24], 12) for row in table.rows], rotation=45 * (len(positions) > 9))
     axes.set_ylim(0, 100)
 
@@ -55,7 +55,7 @@ def dots(axes: Axes, table: ReportTable) -> None:
     named = len(table.rows) <= NAMED_PARTICIPANTS
     order = np.arange(len(table.rows)) if named else np.argsort(_values(table, "network"))
     for number, column in enumerate(table.columns[2:]):
-        positions, marker = np.arange(len(order)) + (number - 2) * 0.1, "^" if _joint(column) else "o"
+        positions, marker = np.arange(len(order)) + (number - 3) * 0.08, "^" if _joint(column) else "o"
         axes.plot(
             positions, _values(table, column)[order], marker, ms=5 if named else 2, label=column, c=_colour(column)
         )

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import jinja2
 
+from ink.errors import InputError
 from ink.formats.csv_file import escape
 from ink.formats.svg import scene_to_svg
 from recognition.evaluation import plots, tables
@@ -32,7 +33,13 @@ SECTIONS = (
     (tables.further_measures, None),
     (tables.out_of_vocabulary, None),
 )
-HEADLINE = (NETWORK_ALONE, ("context", INCREMENTAL), ("context", JOINT), ("paper", INCREMENTAL))
+HEADLINE = (
+    NETWORK_ALONE,
+    ("context", INCREMENTAL),
+    ("context", JOINT),
+    ("paper", INCREMENTAL),
+    ("paper-product", INCREMENTAL),
+)
 CORRECTED_EXAMPLES, FAILED_EXAMPLES, EXAMPLE_OBJECTS = 3, 1, 8
 
 
@@ -48,8 +55,16 @@ class Example(NamedTuple):
     picture: str  # SVG
 
 
+def check_folder(folder: Path) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file; a report takes a folder")
+    if (folder / "scenes.csv").exists():
+        raise InputError(f"{folder} holds an export, whose files the report would overwrite")
+
+
 def write_report(evaluation: Evaluation, folder: Path) -> None:
     """Everything is made before anything is written."""
+    check_folder(folder)
     files, sections = {"objects.csv": _csv(_objects(evaluation))}, []
     for make, draw in SECTIONS:
         table = make(evaluation)

@@ -5,14 +5,15 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from classifier.model import Model
+from classifier.protocol import Classifier
 from ink.errors import InputError
 from ink.scene import Scene
+from recognition import fitting
 from recognition.batch import batches
 from recognition.evaluation.experiments import ObjectScore, run_experiments
-from recognition.fitting import held_out_recognisers
 from recognition.grouping.scoring import GroupingScore, score_grouping
 from recognition.recogniser import METHODS, Recogniser
+from recognition.scores import Scores
 from relations.graph import Graph
 
 Condition = tuple[str, str]
@@ -30,14 +31,15 @@ class ScoredObject(NamedTuple):
 
 @dataclass
 class Evaluation:
-    model: Model
+    model: Classifier
     graph: Graph
     categories: Sequence[str]
     """What every object was chosen from."""
     scenes: list[Scene]
     left_out: int
     """How many further scenes were left out, because the model or the graph had learned from them."""
-    cross_validated: bool
+    held_out: str | None
+    """What cross-validation held out, a "participant" or a "scene". None if the graph's own weights were used."""
     objects: list[ScoredObject] = field(default_factory=list)
     scores: dict[Condition, list[ObjectScore]] = field(default_factory=lambda: defaultdict(list))
     """One for each of `objects`."""
@@ -45,9 +47,11 @@ class Evaluation:
     """Labels that are not among `categories`. Their objects are context, and are not scored."""
     unlabelled: int = 0
     grouping: GroupingScore | None = None
+    not_refitted: str = ""
+    """Why the weights could not be refitted to outside scores."""
 
 
-def unseen(scenes: Iterable[Scene], model: Model, graph: Graph) -> tuple[list[Scene], int]:
+def unseen(scenes: Iterable[Scene], model: Classifier, graph: Graph) -> tuple[list[Scene], int]:
     """The scenes that neither has learned from, and the number of the others."""
     scenes = list(scenes)
     kept = [s for s in scenes if s.fingerprint not in model.learned_from and s.fingerprint not in graph.learned_from]
@@ -58,22 +62,29 @@ def unseen(scenes: Iterable[Scene], model: Model, graph: Graph) -> tuple[list[Sc
 
 def evaluate(
     scenes: Iterable[Scene],
-    model: Model,
+    model: Classifier,
     graph: Graph,
     *,
     vocabulary: Sequence[str] | None = None,
     cross_validate: bool = False,
     progress: Callable[[int], object] = lambda scenes: None,
 ) -> Evaluation:
-    """With `cross_validate`, the default method scores each participant with weights fitted on the others."""
+    """With `cross_validate`, each participant is scored with weights and a temperature fitted on the others.
+
+    Outside scores are always cross-validated, if there are enough of them.
+    """
     kept, left_out = unseen(scenes, model, graph)
-    recognisers = {method: Recogniser(model, graph, method, vocabulary) for method in METHODS}
+    folds, not_refitted, weighted = None, "", graph
+    try:
+        folds = fitting.cross_validate(kept, model, graph) if cross_validate or isinstance(model, Scores) else None
+    except fitting.TooFewObjects as error:
+        if cross_validate or not isinstance(model, Scores):
+            raise
+        not_refitted, weighted = str(error), model.suited(graph)
+    recognisers = {method: Recogniser(model, weighted, method, vocabulary) for method in METHODS}
     default = recognisers["context"]
-    held_out = held_out_recognisers(kept, default) if cross_validate else {}
-    result, known = (
-        Evaluation(model, graph, default.categories, kept, left_out, cross_validate),
-        set(default.categories),
-    )
+    known, held_out = set(default.categories), folds.unit if folds else None
+    result = Evaluation(model, graph, default.categories, kept, left_out, held_out, not_refitted=not_refitted)
     for batch in batches(kept):
         marked = [scene.without_proposals().objects for scene in batch]
         for scene, arrays in zip(batch, default.to_arrays(marked), strict=True):
@@ -84,8 +95,8 @@ def evaluate(
             )
             result.unlabelled += len(arrays.targets)
             result.objects += [ScoredObject(scene, places[number]) for number in scored]
-            recognisers["context"] = held_out.get(scene.participant, default)
-            for method, recogniser in recognisers.items() if scored else ():
+            for method, given in recognisers.items() if scored else ():
+                recogniser = folds.fits[scene].applied_to(given) if folds else given
                 for setting, scores in run_experiments(recogniser, arrays, scored, scene.fingerprint).items():
                     result.scores[method, setting] += scores
             progress(1)
@@ -94,7 +105,8 @@ def evaluate(
             f" Its labels include {', '.join(list(result.out_of_vocabulary)[:5])}." if result.out_of_vocabulary else ""
         )
         raise InputError(f"There is nothing to score: no object has a label from the vocabulary.{found}")
-    # Scenes of one object are too easy a test of grouping.
-    if several := [scene for scene in kept if len(scene.without_proposals().objects) > 1]:
+    # Scenes of one object are too easy a test of grouping, and outside scores do not cover the groups that it finds.
+    several = [scene for scene in kept if len(scene.without_proposals().objects) > 1]
+    if several and not isinstance(model, Scores):
         result.grouping = score_grouping(several, default)
     return result

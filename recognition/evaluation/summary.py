@@ -4,8 +4,10 @@ import textwrap
 from collections import Counter
 
 from recognition.evaluation import tables
-from recognition.evaluation.experiments import INCREMENTAL
+from recognition.evaluation.experiments import INCREMENTAL, JOINT
 from recognition.evaluation.run import Evaluation
+from recognition.scores import Scores
+from relations.context import TERMS
 from relations.graph import RELATIONSHIPS
 from relations.paper import FLOOR, counted_pairs
 
@@ -22,16 +24,26 @@ def notes(evaluation: Evaluation) -> list[str]:
         f"among {len(evaluation.categories):,} categories. The scene type was not given to any method.",
         f"Network: {model.name} ({model.digest[:8]}). Graph: {graph.name} ({graph.digest[:8]}), "
         f"from {graph.summary()}.",
+        *(_outside_scores(evaluation, model) if isinstance(model, Scores) else ()),
         _replication(evaluation),
+        _variant(evaluation),
         _shown(evaluation),
     ]
     if evaluation.left_out:
-        found.append(f"Left out {_counted(evaluation.left_out, 'scene')} that the model or the graph learned from.")
-    if evaluation.cross_validated:
-        found.append("The default method is cross-validated: no participant was scored with weights fitted on them.")
+        learner = "the graph" if isinstance(model, Scores) else "the model or the graph"
+        found.append(f"Left out {_counted(evaluation.left_out, 'scene')} that {learner} learned from.")
+    if evaluation.held_out:
+        found.append(
+            "The default method's weights and the temperature are refitted and cross-validated: no "
+            f"{evaluation.held_out} was scored with values fitted on that {evaluation.held_out}."
+            + " Too few participants are named to hold them out, which flatters a little."
+            * (evaluation.held_out == "scene")
+        )
+    elif evaluation.not_refitted:
+        found.append(f"The weights are not refitted, so context may help less than it could. {evaluation.not_refitted}")
     elif fitted := sum(scene.fingerprint in graph.fitted_on for scene in scenes):
         found.append(
-            f"The default method's {len(graph.weights)} weights were fitted on {fitted:,} of these scenes, which "
+            f"The default method's {len(TERMS)} weights were fitted on {fitted:,} of these scenes, which "
             "flatters it a little. `sketchweb evaluate --cross-validate` removes that."
         )
     if evaluation.out_of_vocabulary:
@@ -69,6 +81,28 @@ def _replication(evaluation: Evaluation) -> str:
         f"{VISUAL_GENOME_IMAGES:,} Visual Genome images. Here their method uses the network above and {source}; "
         f"{edges:,} pairs reach the floor of {FLOOR} images."
     )
+
+
+def _variant(evaluation: Evaluation) -> str:
+    value = "fitted" if evaluation.held_out or "temperature" in evaluation.graph.weights else "default"
+    return (
+        '"Paper" is their equations as printed. It suffers where the network\'s low probabilities are near λ, and Eq. '
+        '5\'s sum relabels sure objects to suit their neighbours. "Paper product" is not theirs: it makes that sum a '
+        f"product, and divides the network's logits by a {value} temperature."
+    )
+
+
+def _outside_scores(evaluation: Evaluation, scores: Scores) -> list[str]:
+    alone, incremental, joint = (
+        100 * tables.correct(evaluation, condition).mean()
+        for condition in (tables.NETWORK_ALONE, ("context", INCREMENTAL), ("context", JOINT))
+    )
+    return [
+        f'"Network" stands for these scores. Alone they name {alone:.1f}% rightly. With context they name '
+        f"{incremental:.1f}% ({incremental - alone:+.1f}) given the earlier objects' labels, and {joint:.1f}% "
+        f"({joint - alone:+.1f}) given none. Nothing checks whether their classifier learned from these scenes.",
+        *scores.remarks(evaluation.graph),
+    ]
 
 
 def _shown(evaluation: Evaluation) -> str:

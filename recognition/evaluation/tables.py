@@ -21,8 +21,14 @@ from recognition.evaluation.experiments import (
 from recognition.evaluation.run import Condition, Evaluation
 
 NETWORK_ALONE: Condition = ("cnn", NETWORK)
-NAMES = {"context": "default", "paper": "paper", "paper-no-spatial": "paper without spatial"}
-IN_TABLE_1 = [(method, setting) for method in ("paper", "context") for setting in (INCREMENTAL, RANDOM_ORDER, JOINT)]
+NAMES = {
+    "context": "default",
+    "paper": "paper",
+    "paper-no-spatial": "paper without spatial",
+    "paper-product": "paper product",
+}
+COMPARED = ("paper", "paper-product", "context")
+IN_TABLE_1 = [(method, setting) for method in COMPARED for setting in (INCREMENTAL, RANDOM_ORDER, JOINT)]
 MAIN = [condition for condition in IN_TABLE_1 if condition[1] != RANDOM_ORDER]
 BINS = 10
 CONFUSIONS = 15
@@ -66,7 +72,8 @@ def percent(values: Values | NDArray[np.bool_] | Sequence[bool]) -> float | None
 
 def by_scene_type(evaluation: Evaluation) -> ReportTable:
     note = "The paper's Table 1. Incremental: each object is given the true labels of those before it, in drawing "
-    note += "order or in 10 random orders. Co-classification: no label is given."
+    note += "order or in 10 random orders. Co-classification: no label is given. Paper product is the paper's "
+    note += "method with Eq. 5 as a product and a fitted temperature."
     return ReportTable("table-1", "Top-1 accuracy (%)", note, *_scene_types(evaluation, [NETWORK_ALONE, *IN_TABLE_1]))
 
 
@@ -86,7 +93,7 @@ def by_participant(evaluation: Evaluation) -> ReportTable:
 
 
 def top_k(evaluation: Evaluation) -> ReportTable:
-    conditions = [NETWORK_ALONE, ("paper", INCREMENTAL), ("context", INCREMENTAL), ("context", JOINT)]
+    conditions = [NETWORK_ALONE, *((method, INCREMENTAL) for method in COMPARED), ("context", JOINT)]
     ranks = [np.array([score.rank for score in evaluation.scores[condition]]) for condition in conditions]
     rows = [[k, *(percent(rank <= k) for rank in ranks)] for k in range(1, TOP + 1)]
     note = "The paper's Figure 6: how often the true label is among the first k."
@@ -123,7 +130,7 @@ def t_tests(evaluation: Evaluation) -> ReportTable:
     rows: list[list[Cell]] = []
     pairs = [(condition, NETWORK_ALONE) for condition in MAIN]
     pairs += [(("paper", setting), ("paper-no-spatial", setting)) for setting in (INCREMENTAL, JOINT)]
-    pairs += [(("context", setting), ("paper", setting)) for setting in (INCREMENTAL, JOINT)]
+    pairs += [(("context", setting), (other, setting)) for other in COMPARED[:2] for setting in (INCREMENTAL, JOINT)]
     for better, worse in pairs if len(groups) > 1 else []:
         change = 100 * (correct(evaluation, better) - correct(evaluation, worse))
         gains = np.array([change[group].mean() for group in groups])

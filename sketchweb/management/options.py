@@ -1,6 +1,6 @@
 """The options that choose a model, a graph and a vocabulary, for the commands that work without the server."""
 
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError, _ActionsContainer
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,7 +16,7 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def add_model(parser: ArgumentParser) -> None:
+def add_model(parser: _ActionsContainer) -> None:
     parser.add_argument(
         "--model", type=Path, metavar="FILE", help="a model file (default: $SKETCHWEB_MODEL, or the shipped one)"
     )
@@ -24,6 +24,15 @@ def add_model(parser: ArgumentParser) -> None:
 
 def add_graph(parser: ArgumentParser) -> None:
     parser.add_argument("--graph", type=Path, metavar="FILE", help="a graph file (default: the shipped one)")
+
+
+def add_scores(parser: _ActionsContainer) -> None:
+    parser.add_argument(
+        "--scores",
+        type=Path,
+        metavar="FILE",
+        help="a CSV table of another classifier's probabilities for each object, to use in place of the model's",
+    )
 
 
 def add_recogniser(parser: ArgumentParser) -> None:
@@ -34,6 +43,7 @@ def add_recogniser(parser: ArgumentParser) -> None:
         help="the categories to choose from: all of the model's (default), the paper's 74, or those listed in a file",
     )
     add_model(parser)
+    add_scores(parser)
     add_graph(parser)
 
 

@@ -15,10 +15,10 @@ from recognition.evaluation.experiments import INCREMENTAL, JOINT, RANDOM_ORDER,
 from recognition.evaluation.report import write_report
 from recognition.evaluation.run import Evaluation, ScoredObject, evaluate
 from recognition.evaluation.summary import as_text, notes
-from recognition.fitting import fit_graph, held_out_recognisers, nll
+from recognition.fitting import cross_validate, fit_graph, nll
 from recognition.recogniser import Guess, Recogniser
 from relations.context import TERMS
-from relations.graph import Graph
+from relations.graph import TEMPERATURE, Graph
 from tests.shapes import scene
 
 MODEL, GRAPH = Model.load(threads=1), Graph.load()
@@ -50,10 +50,10 @@ def test_table_1_gives_every_method_by_scene_type(evaluation):
     assert {name: row["objects"] for name, row in table.items()} == {"home": 3, "street": 5, "All": 8}
     for column in ("network", "default: incremental", "default: random order", "default: co-classification"):
         assert [table[name][column] for name in ("home", "street", "All")] == [100, 80, 87.5]
-    assert len(table["All"]) == 9
+    assert len(table["All"]) == 12
 
 
-@pytest.mark.parametrize("method", ["context", "paper"])
+@pytest.mark.parametrize("method", ["context", "paper", "paper-product"])
 def test_the_figures_are_those_of_the_one_operation(evaluation, method):
     recogniser, objects = Recogniser(MODEL, GRAPH, method), SCENES[0].objects
     prefixes = [[*objects[:number], SceneObject(objects[number].strokes)] for number in range(3)]
@@ -101,7 +101,7 @@ def test_statistics_match_a_case_worked_by_hand(evaluation):
     """Three participants with four objects each, the network sure of every answer at 0.8."""
     network, context = [1, 1, 0, 0, 1, 0, 0, 0, 1, 1, 1, 0], [1, 1, 1, 0, 1, 1, 1, 1, 0, 1, 1, 1]
     people = [replace(SCENES[0], participant=who) for who in "abc"]
-    made = Evaluation(MODEL, GRAPH, [], people, 0, False, [ScoredObject(one, 0) for one in people for _ in range(4)])
+    made = Evaluation(MODEL, GRAPH, [], people, 0, None, [ScoredObject(one, 0) for one in people for _ in range(4)])
     for condition in evaluation.scores:
         hits = context if condition[0] == "context" else network
         made.scores[condition] = [
@@ -148,7 +148,7 @@ def test_one_lone_object_by_nobody_still_gets_a_report(tmp_path):
     result = evaluate([scene("house")], MODEL, GRAPH)
     write_report(result, tmp_path)
     assert (tmp_path / "index.html").read_text().count("too few participants") == 3
-    assert re.search(r"All +1( +100\.0){7}", as_text(result))
+    assert re.search(r"All +1( +100\.0){10}", as_text(result))
 
 
 def test_the_gradient_of_the_fit_is_right():
@@ -170,12 +170,29 @@ def drawn_by(participant, *labels):
 
 def test_held_out_weights_never_see_their_own_participant():
     others = [*drawn_by("1", "house", "tree", "sun"), *drawn_by("2", "house", "tree", "cloud")]
-    weights = [
-        {who: r.scorer.weights for who, r in held_out_recognisers(others + own, Recogniser(MODEL, GRAPH)).items()}
+    first, second = (
+        {one.participant: fit for one, fit in cross_validate(others + own, MODEL, GRAPH).fits.items()}
         for own in (drawn_by("3", "house", "tree", "sun"), drawn_by("3", "sun", "house", "tree"))
-    ]
-    assert weights[0]["3"] == pytest.approx(weights[1]["3"], abs=0.05)
-    assert weights[0]["1"] != pytest.approx(weights[1]["1"], abs=0.05)
+    )
+    assert first["3"].weights == pytest.approx(second["3"].weights, abs=0.05)
+    assert first["3"].temperature == pytest.approx(second["3"].temperature, rel=0.01)
+    assert first["1"].weights != pytest.approx(second["1"].weights, abs=0.05)
+    assert first["1"].temperature != pytest.approx(second["1"].temperature, rel=0.01)
+
+
+@pytest.mark.parametrize("names", [("", ""), ("1", "1"), ("1", "2")])
+def test_scenes_are_held_out_where_participants_cannot_be(names):
+    most = [*drawn_by("1", "house", "tree", "sun"), *drawn_by("2", "house", "tree", "cloud")]
+    scenes = [replace(one, participant=names[one is most[0]]) for one in most]
+    folds = cross_validate(scenes, MODEL, GRAPH)
+    assert (folds.unit, len({id(fit) for fit in folds.fits.values()})) == ("scene", 20)
+
+
+def test_the_temperature_is_stored_in_the_graph_and_a_graph_without_one_has_a_default():
+    graph = fit_graph([*drawn_by("1", "house", "tree", "sun"), *drawn_by("2", "house", "cup", "sun")], MODEL, GRAPH, "")
+    assert Graph.load(graph.to_bytes()).temperature == graph.weights["temperature"] != TEMPERATURE
+    older = Graph.load(replace(graph, weights={term: graph.weights[term] for term in TERMS}).to_bytes())
+    assert Recogniser(MODEL, older, "paper-product").scorer.temperature == TEMPERATURE
 
 
 def test_scenes_that_weights_were_fitted_on_are_scored_with_a_warning():

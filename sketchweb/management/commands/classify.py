@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +18,9 @@ class Command(base.Command):
         parser.add_argument(
             "--method",
             default="context",
-            metavar="context|cnn|paper|paper-no-spatial",
-            help="the default method, the network alone, or the paper's method with or without its spatial term",
+            metavar="context|cnn|paper|paper-no-spatial|paper-product",
+            help="the default method, the network alone, or the paper's method: as printed, without its spatial "
+            "term, or with Eq. 5 as a product and a fitted temperature",
         )
         parser.add_argument(
             "--top", type=options.positive, default=5, metavar="N", help="labels an object (default: 5)"
@@ -31,15 +33,24 @@ class Command(base.Command):
 
         from ink.names import list_unknown
         from ink.reading import read_scenes
+        from ink.scene import Scene
         from recognition.batch import HEADER, csv_rows, rank_scenes
         from recognition.output import write_on_success
         from recognition.recogniser import Recogniser
+        from recognition.scores import scores_to_rank
 
-        if given["output"] and given["output"].resolve() == given["file"].resolve():
+        inputs = filter(None, (given["file"], given["scores"]))
+        if given["output"] and given["output"].resolve() in {path.resolve() for path in inputs}:
             raise InputError(f"{given['output']}: the output would overwrite the input")
         model, graph = options.model(given), options.graph(given)
-        recogniser = Recogniser(model, graph, given["method"], options.vocabulary(given, model))
-        scenes = (scene.without_labels() if given["relabel"] else scene for scene in read_scenes(given["file"]))
+        scenes: Iterable[Scene] = (s.without_labels() if given["relabel"] else s for s in read_scenes(given["file"]))
+        if given["scores"]:
+            scenes, scores = scores_to_rank(given["scores"], scenes, model, given["vocabulary"])
+            recogniser = Recogniser(scores, scores.suited(graph), given["method"], scores.vocabulary)
+            for remark in scores.remarks(graph):
+                self.stderr.write(remark)
+        else:
+            recogniser = Recogniser(model, graph, given["method"], options.vocabulary(given, model))
         ranked, labels = 0, set[str]()
         with write_on_success(given["output"]) as output, tqdm(unit=" objects", delay=2, mininterval=1) as progress:
             output.write(HEADER)
@@ -49,7 +60,7 @@ class Command(base.Command):
                 labels.update(drawn.label for drawn in scene.objects if drawn.label)
                 progress.update(len(rankings))
 
-        known = {*model.categories, *graph.categories}
+        known = {*recogniser.model.categories, *graph.categories}
         if labels and not ranked:
             self.stderr.write("Every object already has a label. Add --relabel to rank them all.")
         elif unknown := sorted(labels - known):

@@ -24,7 +24,7 @@ class Command(base.Command):
         parser.add_argument(
             "--cross-validate",
             action="store_true",
-            help="score each participant with the default method's weights refitted on the others",
+            help="score each participant with weights refitted on the others, as --scores does by itself",
         )
         options.add_recogniser(parser)
 
@@ -32,21 +32,25 @@ class Command(base.Command):
         from tqdm import tqdm
 
         from ink.reading import read_scenes
+        from recognition.evaluation.report import check_folder, write_report
         from recognition.evaluation.run import evaluate
         from recognition.evaluation.summary import as_text
+        from recognition.scores import scores_to_evaluate
 
         folder, split = given["report"], given["split"]
-        if folder and folder.exists() and not folder.is_dir():
-            raise InputError(f"{folder} is a file; --report takes a folder")
-        if folder and (folder / "scenes.csv").exists():
-            raise InputError(f"{folder} holds an export, whose files the report would overwrite")
-        model, graph = options.model(given), options.graph(given)
-        vocabulary, scenes = options.vocabulary(given, model), list(read_scenes(given["file"]))
+        if folder:
+            check_folder(folder)
+        if given["scores"] and given["model"]:
+            raise InputError("Give --scores or --model, not both: the scores take the model's place")
+        graph, scenes = options.graph(given), list(read_scenes(given["file"]))
         if split:
             field = "split" if given["split_by"] == "scene" else "participant_split"
             scenes = [scene for scene in scenes if getattr(scene, field) == split]
             if not scenes:
                 raise InputError(f"{given['file']}: no scene has the {field} {split}. A study's export records it")
+        scores = given["scores"] and scores_to_evaluate(given["scores"], scenes, graph, given["vocabulary"])
+        model = scores or options.model(given)
+        vocabulary = scores.vocabulary if scores else options.vocabulary(given, model)
         with tqdm(total=len(scenes), unit=" scenes", delay=5, mininterval=1, leave=False) as bar:
             how = {"vocabulary": vocabulary, "cross_validate": given["cross_validate"], "progress": bar.update}
             evaluation = evaluate(scenes, model, graph, **how)
@@ -54,7 +58,5 @@ class Command(base.Command):
         if split:
             self.stdout.write(f"Only the {split} split by {given['split_by']} was read.")
         if folder:
-            from recognition.evaluation.report import write_report
-
             write_report(evaluation, folder)
             self.stdout.write(f"Report: {folder / 'index.html'}")

@@ -2,6 +2,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from django.core.management import CommandError
+
 from ink.errors import InputError
 from sketchweb.management import base, options
 
@@ -29,9 +31,11 @@ class Command(base.Command):
         options.add_model(build)
         _add_destination(build)
 
-        fit = action("fit", "fit the default method's weights to a model, on labelled scenes")
+        fit = action("fit", "fit the weights and the temperature to a model or to scores, on labelled scenes")
         fit.add_argument("file", type=Path, metavar="FILE", help="scenes that the model and graph did not learn from")
-        options.add_model(fit)
+        fitted_to = fit.add_mutually_exclusive_group()
+        options.add_model(fitted_to)
+        options.add_scores(fitted_to)
         options.add_graph(fit)
         _add_destination(fit)
 
@@ -58,6 +62,8 @@ class Command(base.Command):
         activate.add_argument("graph", metavar="NAME|DIGEST")
 
     def execute(self, *args: Any, **given: Any) -> str | None:
+        if given.get("scores") and not given.get("output"):
+            raise CommandError("--scores needs --output FILE, since its weights would not suit the server's model")
         self.needs_services = given["action"] != "vocabulary" and not given.get("output")
         return super().execute(*args, **given)
 
@@ -77,9 +83,11 @@ class Command(base.Command):
         from ink.reading import read_scenes
         from recognition.evaluation.run import unseen
         from recognition.fitting import fit_graph
+        from recognition.scores import scores_to_evaluate
 
-        model, graph = options.model(given), options.graph(given)
-        scenes, learned = unseen(read_scenes(given["file"]), model, graph)
+        graph, scenes = options.graph(given), list(read_scenes(given["file"]))
+        model = scores_to_evaluate(given["scores"], scenes, graph) if given["scores"] else options.model(given)
+        scenes, learned = unseen(scenes, model, graph)
         fitted = fit_graph(scenes, model, graph, given["name"] or graph.name)
         self.stdout.write(f"Fitted on {len(scenes):,} scenes; {learned:,} already learned from were left out.")
         for term, weight in fitted.weights.items():
