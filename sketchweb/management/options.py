@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from classifier.model import Model
+    from classifier.protocol import Classifier
     from relations.graph import Graph
 
 
@@ -59,7 +60,7 @@ def graph(options: Mapping[str, Any]) -> "Graph":
     return Graph.load(options["graph"] or SHIPPED)
 
 
-def vocabulary(options: Mapping[str, Any], model: "Model") -> list[str] | None:
+def vocabulary(options: Mapping[str, Any], model: "Classifier") -> list[str] | None:
     from ink.vocabulary import resolve_vocabulary
 
     return resolve_vocabulary(options["vocabulary"], model.categories, allow_files=True)

@@ -6,6 +6,7 @@ person and table:  90 images.
 cat and table:     49 images, one short of the floor.
 """
 
+from dataclasses import replace
 from itertools import compress, product
 
 import numpy as np
@@ -15,7 +16,7 @@ from hypothesis import strategies as st
 
 from relations.building import Inputs, build
 from relations.graph import Graph
-from relations.paper import BITS, BeamSearch, Edges, PaperScorer, related_categories
+from relations.paper import BITS, BeamSearch, Edges, PaperScorer, ProductScorer, ProductSearch, related_categories
 from relations.scene_arrays import SceneArrays, softmax
 from relations.spatial import ATTRIBUTES, attributes
 from tests.relations.photos import box, coco, visual_genome
@@ -91,6 +92,21 @@ def test_eq_5_prefers_a_related_pair_to_the_networks_favourites(graph):
     assert PaperScorer(graph, CATEGORIES, spatial=True).scores(scene).argmax(1).tolist() == [PERSON, HAT]
 
 
+def test_the_sum_relabels_a_sure_object_for_its_neighbour_and_the_product_does_not(graph):
+    scene = arrays((BODY, [1e-9, 1e-9, 1e-9, 1, 1e-9]), (ON_HEAD, [1, 1e-9, 1e-8, 1e-9, 1e-9]))
+    assert PaperScorer(graph, CATEGORIES).scores(scene).argmax(1).tolist() == [PERSON, HAT]
+    assert ProductScorer(replace(graph, weights={"temperature": 1}), CATEGORIES).scores(scene).argmax(1).tolist() == [
+        PERSON,
+        CAT,
+    ]
+
+
+@pytest.mark.parametrize(("temperature", "label"), [(1, HAT), (0.2, CAT)])
+def test_a_lower_temperature_trusts_the_network_more(graph, temperature, label):
+    scorer = ProductScorer(replace(graph, weights={"temperature": temperature}), CATEGORIES)
+    assert scorer.scores(arrays((BODY, "person"), (ON_HEAD, [0.9, 0.01, 0.07, 0.01, 0.01]))).argmax() == label
+
+
 def test_labelled_objects_are_context_for_co_classification(graph):
     unsure = [0.6, 0.09, 0.3, 0.001, 0.009]
     scene = arrays((BODY, "person"), (ON_HEAD, unsure), ((11, -6, 31, 9), unsure))
@@ -103,11 +119,11 @@ def test_a_graph_without_relationships_offers_pairs_that_share_a_picture(tmp_pat
     assert Edges(graph, CATEGORIES).eta[CAT, CUP] == 1
 
 
-def assignments(edges, boxes, candidates, probabilities):
-    return BeamSearch(edges, boxes, candidates, probabilities, np.zeros((*candidates.shape, 0)))
+def assignments(edges, boxes, candidates, probabilities, search=BeamSearch):
+    return search(edges, boxes, candidates, probabilities, np.zeros((*candidates.shape, 0)))
 
 
-def random_problem(graph, seed, n, k):
+def random_problem(graph, seed, n, k, search=BeamSearch):
     random = np.random.default_rng(seed)
     corners = random.uniform(0, 100, (n, 2))
     boxes = np.hstack([corners, corners + random.uniform(5, 100, (n, 2))])
@@ -116,22 +132,27 @@ def random_problem(graph, seed, n, k):
 
     def delta(picks):
         """Eq. 2, 3 and 5, a term at a time."""
-        total = 0
+        terms = []
         for i, pick in enumerate(picks):
             psi = []
             for s in set(range(n)) - {i}:
                 u, v = candidates[i, pick], candidates[s, picks[s]]
                 met = attributes(boxes[i], boxes[s])[edges.usual[u, v] & BITS > 0]
                 psi += [edges.eta[u, v] * 1.5 ** sum(met) * 0.5 ** sum(~met)] if edges.eta[u, v] else []
-            total += probabilities[i, pick] * max(len(psi) * sum(psi), 0.001)
-        return total
+            terms.append(probabilities[i, pick] * max(len(psi) * sum(psi), 0.001))
+        return sum(terms) if search is BeamSearch else np.log(np.prod(terms))
 
-    return assignments(edges, boxes, candidates, probabilities), delta
+    return assignments(edges, boxes, candidates, probabilities, search), delta
 
 
-@given(seed=st.integers(0, 1000), n=st.integers(1, 4), k=st.integers(1, 2))
-def test_a_beam_that_keeps_every_set_equals_brute_force(graph, seed, n, k):
-    search, delta = random_problem(graph, seed, n, k)
+@given(
+    seed=st.integers(0, 1000),
+    n=st.integers(1, 4),
+    k=st.integers(1, 2),
+    kind=st.sampled_from([BeamSearch, ProductSearch]),
+)
+def test_a_beam_that_keeps_every_set_equals_brute_force(graph, seed, n, k, kind):
+    search, delta = random_problem(graph, seed, n, k, kind)
     assert delta(search.best(beam=40)) == pytest.approx(max(map(delta, product(range(k), repeat=n))))
 
 
