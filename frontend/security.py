@@ -12,7 +12,15 @@ from django.http.request import split_domain_port, validate_host
 View = Callable[[HttpRequest], HttpResponse]
 
 # No `form-action`: a study may end by sending its participant back to a recruiting site.
-POLICY = "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'none'; frame-ancestors 'none'"
+SOURCES = "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'none'"
+POLICY = f"{SOURCES}; frame-ancestors 'none'"
+
+
+def framed_by(response: HttpResponse, *origins: str) -> HttpResponse:
+    """Lets those sites show the page in a frame. It must be one on which a click changes nothing here."""
+    response["Content-Security-Policy"] = f"{SOURCES}; frame-ancestors {' '.join(origins)}"
+    response.xframe_options_exempt = True  # type: ignore[attr-defined]
+    return response
 
 
 def content_security_policy(get_response: View) -> View:

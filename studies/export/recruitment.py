@@ -3,20 +3,16 @@
 from django.db.models import Count, F, Q, QuerySet
 
 from ink.formats.tables import Column, Table
+from studies.design.recruiters import recruiter_of
 from studies.models import Participant, Study
-from studies.participation.enrolment import RECRUITMENT_PARAMETERS
 
-RECRUITMENT = Table(
-    "recruitment.csv",
-    (
-        Column("participant", "id", "The public pseudonym"),
-        *(Column(name, "id", "From the link's URL") for name in RECRUITMENT_PARAMETERS),
-        Column("note", "text", "Whom the personal link was for"),
-        Column("status", "text", "invited, active, idle, completed or withdrawn"),
-        Column("scenes", "integer", "How many they submitted, deleted ones included"),
-        Column("discarded", "flag", "1 if a reviewer discarded the whole participant"),
-        *(Column(f"{event}_at", "time", "") for event in ("consented", "completed", "withdrawn", "approved")),
-    ),
+COLUMNS = (
+    Column("participant", "id", "The public pseudonym"),
+    Column("note", "text", "Whom the personal link was for"),
+    Column("status", "text", "invited, active, idle, completed, screened_out or withdrawn"),
+    Column("scenes", "integer", "How many they submitted, deleted ones included"),
+    Column("discarded", "flag", "1 if a reviewer discarded the whole participant"),
+    *(Column(f"{event}_at", "time", "") for event in ("consented", "completed", "withdrawn", "approved")),
 )
 
 
@@ -26,6 +22,11 @@ def with_scene_counts(people: QuerySet[Participant]) -> QuerySet[Participant]:
 
 
 def recruitment_csv(study: Study) -> bytes:
+    """It has a column for each parameter that the study keeps, or kept when someone joined."""
     people = with_scene_counts(study.participants.exclude(status=Participant.Status.IMPORTED)).order_by("pk")
-    rows = ({**vars(person), **person.recruitment, "participant": person.pseudonym} for person in people)
-    return RECRUITMENT.header() + RECRUITMENT.encode(rows)
+    names = dict.fromkeys(
+        [*recruiter_of(study).parameters, *(name for person in people for name in person.recruitment)]
+    )
+    table = Table("recruitment.csv", (COLUMNS[0], *(Column(name, "id", "") for name in names), *COLUMNS[1:]))
+    rows = (vars(person) | names | person.recruitment | {"participant": person.pseudonym} for person in people)
+    return table.header() + table.encode(rows)

@@ -19,6 +19,11 @@ def new_pseudonym() -> str:
     return "p-" + new_code()
 
 
+def recruitment_key(recruitment_id: str) -> str:
+    """The same for every spelling of one ID."""
+    return recruitment_id.lower()[: limits.NAME_LENGTH]  # some letters grow in lower case
+
+
 class Participant(models.Model):
     """One person in one study. `participation.progress` says what they do next.
 
@@ -31,6 +36,7 @@ class Participant(models.Model):
         IDLE = "idle"
         COMPLETED = "completed"
         WITHDRAWN = "withdrawn"
+        SCREENED_OUT = "screened_out", "Screened out"
         IMPORTED = "imported"
 
     class Stage(models.TextChoices):
@@ -40,7 +46,7 @@ class Participant(models.Model):
 
     study = models.ForeignKey(Study, models.CASCADE, null=True, blank=True, related_name="participants")
     pseudonym = models.TextField(default=new_pseudonym, blank=True)
-    status = models.CharField(max_length=9, choices=Status, default=Status.INVITED)
+    status = models.CharField(max_length=12, choices=Status, default=Status.INVITED)
     split = models.CharField(max_length=10, choices=Split, blank=True)
     answers = models.JSONField(default=dict, blank=True)
     discarded = models.BooleanField(default=False, help_text="Follows from the decisions.")
@@ -61,8 +67,11 @@ class Participant(models.Model):
     # Private: none of this is in an export.
     access_key = models.CharField(max_length=64, unique=True, default=new_token, editable=False)
     note = models.CharField(max_length=limits.NAME_LENGTH, blank=True, help_text="Whom the personal link is for.")
-    recruitment = models.JSONField(default=dict, blank=True, help_text="Prolific's URL parameters.")
+    recruitment = models.JSONField(default=dict, blank=True, help_text="The parameters kept from their link.")
     recruitment_key = models.CharField(max_length=limits.NAME_LENGTH, blank=True)
+    browser = models.CharField(
+        max_length=64, blank=True, editable=False, help_text="Stands for the one they joined in."
+    )
     approved_at = models.DateTimeField(null=True, blank=True)
     withdrawn_scenes = models.PositiveIntegerField(default=0, help_text="How many were submitted before withdrawing.")
 
@@ -76,6 +85,12 @@ class Participant(models.Model):
 
     def __str__(self) -> str:
         return self.pseudonym or "(unnamed)"
+
+    @property
+    def recruited_as(self) -> tuple[str, str] | None:
+        """The parameter that identified them when they joined, and their ID as it was written."""
+        found = (pair for pair in self.recruitment.items() if recruitment_key(pair[1]) == self.recruitment_key)
+        return next(found, None)
 
     @property
     def consented_protocol(self) -> Protocol:

@@ -30,6 +30,14 @@ class Split(models.TextChoices):
 
 
 class Study(models.Model):
+    class Recruiter(models.TextChoices):
+        NONE = "", "None in particular"
+        PROLIFIC = "prolific", "Prolific"
+        SONA = "sona", "Sona"
+        MTURK = "mturk", "Amazon Mechanical Turk"
+        QUALTRICS = "qualtrics", "A Qualtrics survey hands people over"
+        OTHER = "other", "Another site"
+
     name = models.CharField(max_length=limits.NAME_LENGTH)
     slug = models.SlugField(max_length=limits.NAME_LENGTH, unique=True, allow_unicode=True)
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="own_studies")
@@ -46,6 +54,12 @@ class Study(models.Model):
     completed_url = models.URLField("redirect after completing", max_length=URL_LENGTH, blank=True)
     declined_url = models.URLField("redirect after declining consent", max_length=URL_LENGTH, blank=True)
     full_url = models.URLField("redirect when the study is full", max_length=URL_LENGTH, blank=True)
+    screened_out_url = models.URLField("redirect after being screened out", max_length=URL_LENGTH, blank=True)
+    other_exit_url = models.URLField("way back from any other exit", max_length=URL_LENGTH, blank=True)
+
+    recruiter = models.CharField(max_length=20, choices=Recruiter, default=Recruiter.NONE, blank=True)
+    id_parameter = models.CharField(max_length=60, blank=True, help_text="Empty: the recruiter's usual one.")
+    kept_parameters = models.CharField(max_length=URL_LENGTH, blank=True, help_text="Besides the recruiter's own.")
 
     class Meta:
         verbose_name_plural = "studies"

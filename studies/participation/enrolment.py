@@ -3,13 +3,16 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
+from functools import partial
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
-from ink.limits import NAME_LENGTH
+from scenes.live import broker
 from scenes.models import Scene
 from studies.design.protocols import group_orders
+from studies.design.recruiters import recruiter_of
 from studies.design.task_types import task_of
 from studies.locking import lock_study, locked
 from studies.models import Job, Link, Participant, Protocol, Study
@@ -17,7 +20,10 @@ from studies.participation import flow, links, quotas, seats
 from studies.participation.splits import split_of
 
 Stage, Status = Participant.Stage, Participant.Status
-RECRUITMENT_PARAMETERS = ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
+PEOPLE_A_BROWSER = 3
+"""Enough for a family or a library's computer. A timed recruiter pays, and its people get a browser each."""
+TURNS_USED = (Status.COMPLETED, Status.SCREENED_OUT)
+HOLDERS_TRIED = 5
 
 
 class Closed(Exception):
@@ -32,25 +38,54 @@ class AlreadyJoined(Exception):
     """Someone has joined with this recruitment ID."""
 
 
-def recruitment_key(recruitment: Mapping[str, str]) -> str:
-    return recruitment.get("PROLIFIC_PID", "").lower()[:NAME_LENGTH]  # some letters grow in lower case
+class NoId(Exception):
+    """The study's recruiter identifies people, and the link does not."""
+
+
+class BrowserUsed(Exception):
+    """As many people have joined in this browser as may."""
 
 
 def is_full(study: Study, without: Participant | None = None) -> bool:
+    return not (seats.has_free_seat(study, without) and _has_prompts(study, without))
+
+
+def _has_prompts(study: Study, without: Participant | None) -> bool:
     quota = task_of(study.protocol()).quota()
-    return not seats.has_free_seat(study, without) or bool(quota and not quotas.unfilled(study, quota, without))
+    return not quota or bool(quotas.unfilled(study, quota, without))
 
 
 def check_admission(
-    study: Study, recruitment: Mapping[str, str], link: Link | None = None, replaces: Participant | None = None
-) -> None:
-    """Raises what `join` would, and changes nothing."""
-    if (key := recruitment_key(recruitment)) and study.participants.filter(recruitment_key=key).exists():
+    study: Study,
+    recruitment: Mapping[str, str],
+    link: Link | None = None,
+    replaces: Participant | None = None,
+    browser: str = "",
+) -> Participant | None:
+    """Raises what `join` would, and changes nothing. Returns whoever must let go of a prompt for the newcomer."""
+    recruiter = recruiter_of(study)
+    if (key := recruiter.key(recruitment)) and study.participants.filter(recruitment_key=key).exists():
         raise AlreadyJoined
     if not (study.is_open and (link or study.shared_link) and task_of(study.protocol()).takes_participants):
         raise Closed
-    if is_full(study, replaces if replaces and _leaves_seat(replaces) else None):
+    leaving = replaces if replaces and _leaves_seat(replaces) else None
+    if browser and not link:
+        if recruiter.needs_id and not key:
+            raise NoId
+        if key or study.cap:
+            here = study.participants.filter(Q(browser=browser) | Q(pk=replaces.pk if replaces else None))
+            counted = here.filter(Q(pk__in=seats.seated(study, leaving)) | Q(status__in=TURNS_USED) | Q(discarded=True))
+            if counted.count() >= (1 if key and recruiter.timed else PEOPLE_A_BROWSER):
+                raise BrowserUsed
+    if not seats.has_free_seat(study, leaving, key):
         raise Full
+    if _has_prompts(study, leaving):
+        return None
+    drawing = study.trials.filter(finished_at=None).values("participant")
+    for holder in seats.quietest_first(seats.replaceable(study, key).filter(pk__in=drawing))[:HOLDERS_TRIED]:
+        if _has_prompts(study, holder):
+            return holder
+    raise Full
 
 
 @transaction.atomic
@@ -62,12 +97,14 @@ def join(
     link: Link | None = None,
     access_key: str | None = None,
     replaces: Participant | None = None,
+    browser: str = "",
 ) -> Participant:
     """Records consent to `protocol` (the newest by default), and takes the participant to their first step.
 
     A browser acts for them once its session holds their `access_key`. Joining again with the same key, as a double
     click does, returns the same person. The key is also the receipt for a personal `link`. Whoever had that browser
-    before, `replaces`, steps away only if the newcomer gets in.
+    before, `replaces`, steps away only if the newcomer gets in. `browser` stands for a stranger's browser, which needs
+    an ID if the recruiter gives one and may bring in only a few people. It is empty for the team's own devices.
     """
     study = lock_study(study)
     if access_key and (again := study.participants.filter(access_key=access_key).first()):
@@ -80,8 +117,10 @@ def join(
     if replaces:
         step_away(replaces)
     seats.release_idle(study)
-    check_admission(study, recruitment, link)
-    participant.recruitment, participant.recruitment_key = recruitment, recruitment_key(recruitment)
+    if holder := check_admission(study, recruitment, link, replaces, browser):
+        study.participants.filter(pk=holder.pk).update(status=Status.IDLE)
+    participant.recruitment, participant.browser = recruitment, browser
+    participant.recruitment_key = recruiter_of(study).key(recruitment)
     participant.split = split_of(study.participants.exclude(split="").count(), study.seed, "participants")
     return _start(participant, protocol or study.protocol(), seats.seated(study))
 
@@ -114,6 +153,21 @@ def _leaves_seat(participant: Participant) -> bool:
     return participant.status == Status.ACTIVE and not participant.links.filter(resumes=True).exists()
 
 
+def screen_out(participant: Participant) -> None:
+    """Ends their part for good, with no completion. Their seat is free, and their answers and drawings stay.
+
+    It may be called with the participant locked, since it brings the caller's copy up to date.
+    """
+    with locked(participant) as fresh:
+        if fresh.status in (Status.ACTIVE, Status.IDLE, Status.COMPLETED) and not fresh.approved_at:
+            fresh.status, fresh.completed_at = Status.SCREENED_OUT, None
+            links.revoke(fresh)
+            scenes = Scene.objects.filter(trial__participant=fresh, trial__finished_at=None)
+            scenes.update(access_key="")
+            transaction.on_commit(partial(broker.push_recheck, list(scenes.values_list("pk", flat=True))))
+    participant.status, participant.completed_at = fresh.status, fresh.completed_at
+
+
 def withdraw(participant: Participant) -> None:
     """Deletes drawings and answers. What stays is what paying needs: who, when, and how many scenes."""
     with locked(participant) as participant:
@@ -128,4 +182,5 @@ def withdraw(participant: Participant) -> None:
         participant.decisions.all().delete()
         links.revoke(participant)
         participant.answers, participant.discarded, participant.reason = {}, False, ""
+        participant.browser = ""
         participant.status, participant.withdrawn_at = Status.WITHDRAWN, timezone.now()

@@ -34,7 +34,7 @@ def unused_invitations(study: Study) -> QuerySet[Link]:
 
 
 def may_issue(participant: Participant) -> bool:
-    closed = participant.status in (Status.IMPORTED, Status.WITHDRAWN) or participant.discarded
+    closed = participant.status in (Status.IMPORTED, Status.WITHDRAWN, Status.SCREENED_OUT) or participant.discarded
     return participant.study_id is not None and not closed
 
 

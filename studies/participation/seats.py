@@ -1,15 +1,20 @@
 """Seats: a study with a cap has that many, and only someone who holds one can complete it.
 
-A seat is taken on joining and kept for good on completing. It is given up by going idle, withdrawing or being
-discarded.
+A seat is taken on joining and kept for good on completing. It is given up by going idle, withdrawing, or being
+screened out or discarded.
+
+A timed recruiter counts its own places, and does not say who has returned one. So its people do not compete with each
+other for seats until they complete: any of them may be the replacement for another.
 """
 
 from datetime import timedelta
 from typing import Any
 
 from django.contrib.postgres.functions import TransactionNow
-from django.db.models import Case, CharField, Exists, OuterRef, QuerySet, Value, When
+from django.db.models import Case, CharField, Exists, Max, OuterRef, QuerySet, Value, When
+from django.db.models.functions import Greatest
 
+from studies.design.recruiters import recruiter_of
 from studies.models import Participant, Study, Trial
 
 Status = Participant.Status
@@ -42,8 +47,26 @@ def seated(study: Study, without: Participant | None = None) -> QuerySet[Partici
     return taking_part.exclude(pk__in=quiet(study)).exclude(pk__in=[without.pk] if without else [])
 
 
-def has_free_seat(study: Study, without: Participant | None = None) -> bool:
-    return study.cap is None or seated(study, without).count() < study.cap
+def replaceable(study: Study, recruitment_key: str) -> QuerySet[Participant]:
+    """Those whose place the person with that key may have been given."""
+    if not (recruitment_key and recruiter_of(study).timed):
+        return study.participants.none()
+    return seated(study).filter(status=Status.ACTIVE).exclude(recruitment_key="")
+
+
+def quietest_first(people: QuerySet[Participant]) -> QuerySet[Participant]:
+    return people.alias(last=Greatest("seen_at", Max("trials__scene__updated_at"))).order_by("last", "pk")
+
+
+def has_free_seat(study: Study, without: Participant | None = None, recruitment_key: str = "") -> bool:
+    if study.cap is None:
+        return True
+    return seated(study, without).exclude(pk__in=replaceable(study, recruitment_key)).count() < study.cap
+
+
+def has_seat_for(participant: Participant) -> bool:
+    """Whether someone who holds no seat could take one."""
+    return participant.study is None or has_free_seat(participant.study, None, participant.recruitment_key)
 
 
 def claim(participant: Participant) -> bool:
@@ -53,7 +76,7 @@ def claim(participant: Participant) -> bool:
     if participant.status == Status.IDLE:
         if study := participant.study:
             release_idle(study)
-        if study is None or has_free_seat(study):
+        if has_seat_for(participant):
             participant.status = Status.ACTIVE
             participant.save(update_fields=["status"])
     return participant.status in (Status.ACTIVE, Status.COMPLETED)

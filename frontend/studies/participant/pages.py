@@ -1,6 +1,6 @@
 """What a participant's pages share: their addresses, the check of who is asking, and the exits."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
 from typing import Any
 
@@ -13,13 +13,15 @@ from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from django.views.decorators.http import require_http_methods
 
 from frontend.studies.participant import session
+from studies.design.recruiters import recruiter_of
 from studies.design.task_types import task_of
 from studies.models import Participant, Study
+from studies.participation.exits import way_back
 from studies.participation.progress import Step, next_step
 
 View = Callable[[HttpRequest, Participant], HttpResponse | None]
-EXITS = (Step.COMPLETED, Step.FULL, Step.DISCARDED, Step.WITHDRAWN)
-STATUSES = {"not_held": 403, "spent": 404, "deleted": 410}
+EXITS = tuple(step for step in Step if step.name in ("COMPLETED", "FULL", "DISCARDED", "WITHDRAWN", "SCREENED_OUT"))
+STATUSES = {"bad_link": 400, "no_id": 400, "not_held": 403, "spent": 404, "deleted": 410}
 
 
 def address_of(person: Participant, name: str = "take") -> str:
@@ -81,11 +83,20 @@ def show(request: HttpRequest, person: Participant, template: str, **context: An
     protocol = person.consented_protocol
     context |= {"person": person, "protocol": protocol, "study": protocol.study, "preview": person.study_id is None}
     context |= {"task": task_of(protocol), "shared_device": is_shared_device(request, protocol.study)}
+    context["timed"] = is_timed(protocol.study, person.recruitment)
+    if why := context.get("why"):
+        context["way_back"] = way_back(protocol.study, why, person.recruitment, person)
     return render(request, f"studies/{template}.html", context)
 
 
-def leave(request: HttpRequest, study: Study | None, why: str, **context: Any) -> HttpResponse:
+def is_timed(study: Study, recruitment: Mapping[str, str]) -> bool:
+    """Their recruiter times them out, so no page may tell them to come back later."""
+    return bool(recruitment) and recruiter_of(study).timed
+
+
+def leave(
+    request: HttpRequest, study: Study | None, why: str, recruitment: Mapping[str, str] | None = None, **context: Any
+) -> HttpResponse:
     """The exit for someone who is not, or no longer, a participant here."""
-    onward = {"declined": study.declined_url, "full": study.full_url}.get(why, "") if study else ""
-    context |= {"study": study, "why": why, "onward": onward}
+    context |= {"study": study, "why": why, "way_back": study and way_back(study, why, recruitment or {}, None)}
     return render(request, "studies/participant/exit.html", context, status=STATUSES.get(why, 200))

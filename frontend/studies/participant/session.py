@@ -55,6 +55,11 @@ def receipt(request: HttpRequest, token: str) -> str:
     return salted_hmac("participant", f"{token} {browser}", algorithm="sha256").hexdigest()
 
 
+def browser(request: HttpRequest, study: Study) -> str:
+    """Stands for this browser in this study only, and says nothing about the device or its address."""
+    return receipt(request, f"browser {study.code}")
+
+
 def _slot(code: str, *, preview: bool) -> str:
     return f"{code}-preview" if preview else code
 

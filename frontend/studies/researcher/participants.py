@@ -1,5 +1,8 @@
 """Links to hand out, and the people who came through them."""
 
+from dataclasses import dataclass
+from typing import Self
+
 from django import forms
 from django.contrib import messages
 from django.db.models import Q, QuerySet
@@ -15,6 +18,7 @@ from frontend.studies.participant.devices import set_up_token
 from frontend.studies.researcher.forms.fields import ParagraphsField
 from ink.formats.tables import Column, Table
 from ink.limits import LINKS_AT_ONCE, NAME_LENGTH
+from studies.design.recruiters import ID, recruiter_of
 from studies.design.task_types import task_of
 from studies.export.recruitment import recruitment_csv, with_scene_counts
 from studies.models import Participant, Study
@@ -67,6 +71,8 @@ def link_list(request: HttpRequest, study: Study) -> HttpResponse:
         "links",
         address=address,
         shared=shared,
+        recruiter=(recruiter := recruiter_of(study)),
+        recruiter_link=recruiter.link(shared),
         qr=qr_code(shared),
         admission=AdmissionForm(instance=study),
         form=form,
@@ -110,6 +116,25 @@ def _csv(name: str, data: bytes) -> HttpResponse:
     return HttpResponse(data, content_type="text/csv; charset=utf-8", headers=disposition)
 
 
+@dataclass(frozen=True)
+class PayList:
+    keys: list[int]
+    ids: dict[str, list[str]]
+    """By the parameter that they came in, so that two recruiters' IDs are never in one list."""
+    others: list[str]
+    """The pseudonyms of those with no ID, or with a stored one that would read as several."""
+
+    @classmethod
+    def of(cls, people: list[Participant]) -> Self:
+        made = cls([person.pk for person in people], {}, [])
+        for person in people:
+            if (known := person.recruited_as) and ID.fullmatch(known[1]):
+                made.ids.setdefault(known[0], []).append(known[1])
+            else:
+                made.others.append(person.pseudonym)
+        return made
+
+
 def awaiting_approval(study: Study) -> QuerySet[Participant]:
     """Those who completed, even if they withdrew afterwards."""
     return study.participants.filter(completed_at__isnull=False, approved_at=None).order_by("completed_at")
@@ -125,13 +150,10 @@ def people(request: HttpRequest, study: Study) -> HttpResponse:
         found = found.filter(Q(pseudonym__iexact=text) | Q(recruitment_key=text.lower()) | Q(note__icontains=text))
     page = page_of(request, found.order_by("pk"), 50)
     rows = with_scene_counts(found.filter(pk__in=[person.pk for person in page])).order_by("pk")
-    waiting = list(awaiting_approval(study).values_list("pk", "pseudonym", "recruitment", "discarded"))
-    ids = [recruitment["PROLIFIC_PID"] for _, _, recruitment, _ in waiting if "PROLIFIC_PID" in recruitment]
-    others = [pseudonym for _, pseudonym, recruitment, _ in waiting if "PROLIFIC_PID" not in recruitment]
-    keys = ",".join(str(key) for key, *_ in waiting)
-    discarded = sum(discarded for *_, discarded in waiting)
-    approval = {"waiting": len(waiting), "ids": ids, "others": others, "keys": keys, "discarded": discarded}
-    return show(request, study, "participants", form=form, page=page, rows=rows, **approval)
+    waiting = awaiting_approval(study).only("study", "pseudonym", "recruitment", "recruitment_key", "discarded")
+    to_pay = PayList.of([person for person in waiting if not person.discarded])
+    discarded = PayList.of([person for person in waiting if person.discarded])
+    return show(request, study, "participants", form=form, page=page, rows=rows, to_pay=to_pay, discarded=discarded)
 
 
 @study_view(WRITE)

@@ -110,10 +110,10 @@ def test_the_code_comes_only_at_the_end_and_posting_twice_submits_once(client, r
     assert study.completion_code in last and "data-onward" in last and "data-onward" not in client.get(take).text
     assert study.trials.count() == 2
 
-    listed = researcher.get("/studies/small/participants/").context
+    listed = researcher.get("/studies/small/participants/").context["to_pay"]
     latecomer = complete(study)
-    researcher.post("/studies/small/participants/approve/", {"participants": listed["keys"]})
-    assert (listed["ids"], list(study.participants.filter(approved_at=None))) == (["5ab"], [latecomer])
+    researcher.post("/studies/small/participants/approve/", {"participants": listed.keys})
+    assert (listed.ids, list(study.participants.filter(approved_at=None))) == ({"PROLIFIC_PID": ["5ab"]}, [latecomer])
 
 
 def test_withdrawing_takes_a_confirmation(client, study, link):
@@ -182,7 +182,7 @@ def test_someone_left_without_a_prompt_gets_the_full_exit_and_no_code(client, re
     pages.append(client.post(f"{take}next/", follow=True))
     assert all("This study is full" in page.text and study.completion_code not in page.text for page in pages)
     assert 'href="https://site.example/full" data-onward' in pages[0].text
-    assert researcher.get("/studies/things/participants/").context["others"] == [drawn.pseudonym]
+    assert researcher.get("/studies/things/participants/").context["to_pay"].others == [drawn.pseudonym]
     enrolment.withdraw(drawn)
     assert "Practice" in client.post(f"{take}next/", follow=True).text
 
