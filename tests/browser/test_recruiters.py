@@ -61,10 +61,8 @@ def study_for(page, recruiter, redirect=""):
 
 def take_part(guest):
     click(guest, "I agree")
-    drawing.ready(guest)
-    drawing.draw(guest, "house")
-    drawing.label(guest, "house")
-    click(guest, "Submit")
+    drawing.draw_labelled(guest, "house")
+    drawing.submit(guest)
 
 
 @pytest.mark.parametrize(

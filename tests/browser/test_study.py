@@ -233,6 +233,11 @@ def test_a_preview_with_live_labels_and_automatic_grouping_stores_what_was_confi
 def test_declining_leads_on_to_the_studys_own_exit(page, new_page, stack):
     back = f"{stack.url}/accounts/login/?declined"
     guest = new_page()
-    guest.goto(new_study(page, "blank", lambda: page.get_by_label("Redirect after declining").fill(back))[1])
+
+    def change():
+        page.get_by_text("Parameters, other exits").click()
+        page.get_by_label("Redirect after declining").fill(back)
+
+    guest.goto(new_study(page, "blank", change)[1])
     click(guest, "I do not agree")
     expect(guest).to_have_url(back)

@@ -28,9 +28,9 @@ def study(owner):
     return small_study(owner, groups=ONE_SCENE)
 
 
-def set_up(study, **settings):
+def set_up(study, **chosen):
     """Returns the shared link."""
-    Study.objects.filter(pk=study.pk).update(**settings)
+    Study.objects.filter(pk=study.pk).update(**chosen)
     study.refresh_from_db()
     return f"/join/{study.code}/"
 
@@ -46,7 +46,7 @@ def way_back(response):
 
 
 @pytest.mark.parametrize(
-    ("settings", "query", "tokens", "redirect", "filled"),
+    ("chosen", "query", "tokens", "redirect", "filled"),
     [
         (
             {"recruiter": "prolific"},
@@ -82,8 +82,8 @@ def way_back(response):
         ),
     ],
 )
-def test_from_the_form_to_the_recruiter_and_back(researcher, client, study, settings, query, tokens, redirect, filled):
-    assert send(researcher, "/studies/small/edit/", **settings, completed_url=redirect).status_code == 302
+def test_from_the_form_to_the_recruiter_and_back(researcher, client, study, chosen, query, tokens, redirect, filled):
+    assert send(researcher, "/studies/small/edit/", **chosen, completed_url=redirect).status_code == 302
     link = researcher.get("/studies/small/links/").context["recruiter_link"].removeprefix("http://testserver")
     assert link == f"/join/{study.code}/{query}"
     assert "This link lacks your ID" in client.post(link, AGREE).text
@@ -192,7 +192,7 @@ def test_a_shared_tablet_and_a_study_with_no_cap_take_any_number(researcher, cli
 
 
 @pytest.mark.parametrize(
-    ("settings", "query", "timed"),
+    ("chosen", "query", "timed"),
     [
         ({}, "PROLIFIC_PID=a", True),
         ({}, "", False),
@@ -201,8 +201,8 @@ def test_a_shared_tablet_and_a_study_with_no_cap_take_any_number(researcher, cli
         ({"recruiter": "qualtrics", "kept_parameters": "PROLIFIC_PID"}, "ResponseID=R_1&PROLIFIC_PID=a", True),
     ],
 )
-def test_nobody_whom_the_recruiter_times_out_is_told_to_come_back_later(client, study, settings, query, timed):
-    link = f"{set_up(study, cap=1, **settings)}?{query}"
+def test_nobody_whom_the_recruiter_times_out_is_told_to_come_back_later(client, study, chosen, query, timed):
+    link = f"{set_up(study, cap=1, **chosen)}?{query}"
     pages = {"come back later": client.get(link)}
     take = consent(client, link)
     pages |= {"Stop for now": client.get(take), "You can close this page": client.get(f"{take}pause/")}

@@ -103,7 +103,7 @@ def test_what_people_type_stays_text(researcher, owner):
         owner, tag, groups=[group], consent=tag, instructions=tag, questions=[{"text": tag, "choices": [tag]}]
     )
     pages = [researcher.get(f"/studies/{study.slug}/{page}") for page in ("", "edit/", "review/", "preview/")]
-    pages.append(researcher.post(f"/join/{study.code}/?PROLIFIC_PID={tag}", {"agree": ""}, follow=True))
+    pages.append(researcher.post(f"/join/{study.code}/?PROLIFIC_PID=5ab&STUDY_ID={tag}", {"agree": ""}, follow=True))
     pages.append(researcher.post(f"/take/{study.code}/{study.participants.get()}/answers/", {"q0": tag}, follow=True))
     pages.append(researcher.get(f"/studies/{study.slug}/participants/{study.participants.get().pk}/"))
     assert all(tag not in page.text and "&lt;b onclick=x&gt;" in page.text for page in pages)
