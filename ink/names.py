@@ -6,6 +6,8 @@ import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 
+from ink.synonyms import other_words
+
 HYPHENATED = {"t shirt": "t-shirt", "teddy bear": "teddy-bear"}  # as the shipped model spells them
 
 
@@ -25,9 +27,18 @@ def parse_list(text: str) -> list[str]:
     return list(dict.fromkeys(filter(None, names)))
 
 
+def meant_by(word: str, known: Iterable[str]) -> list[str]:
+    """The known names of which a word is the plural or a synonym, the closest first."""
+    word = normalise(word).replace("-", " ")
+    words = {name: [other.replace("-", " ") for other in other_words(name)] for name in known}
+    return sorted((name for name in words if word in words[name]), key=lambda name: (words[name].index(word), name))
+
+
 def nearest(name: str, known: Iterable[str]) -> list[str]:
     """Up to three known names that may have been meant, best first."""
     name, known = normalise(name), sorted(known)
+    if meant := meant_by(name, known):
+        return meant[:3]
     spelt_alike = difflib.get_close_matches(name, known, cutoff=0.7)
     share_a_word = [other for other in known if set(name.split()) & set(other.split())]
     return list(dict.fromkeys(spelt_alike + share_a_word))[:3] or difflib.get_close_matches(name, known)

@@ -1,6 +1,7 @@
 """Stored scenes. An object is the drawn strokes that share an `object_key`; it has no row of its own."""
 
 import uuid
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.conf import settings
@@ -13,6 +14,8 @@ from ink import limits
 from scenes.rules import Rules, RulesField
 
 KEY_LENGTH = 40
+PROPOSED = "proposed-"
+"""Begins the key of an object that was only proposed when its scene was submitted, or in the file that it came from."""
 
 
 class AssetManager(models.Manager["Asset"]):
@@ -85,6 +88,15 @@ class Scene(models.Model):
 
     def __str__(self) -> str:
         return self.title or str(self.id)
+
+    @property
+    def closed(self) -> bool:
+        """Whether it takes no more edits."""
+        return self.submitted_at is not None and not self.awaits_page
+
+    def clock(self, moment: datetime) -> float:
+        """A moment as strokes are timed: in milliseconds since the scene was created."""
+        return (moment - self.created_at) / timedelta(milliseconds=1)
 
 
 class Stroke(models.Model):

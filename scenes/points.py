@@ -37,6 +37,10 @@ def overshoot(data: bytes | memoryview, dx: float, dy: float) -> NDArray[np.floa
     return (placed.max(0) - limits.COORDINATE).clip(min=0) + (placed.min(0) + limits.COORDINATE).clip(max=0)
 
 
+def length(data: bytes | memoryview) -> float:
+    return float(np.hypot(*np.diff(unpack(data)[:, :2], axis=0).T).sum())
+
+
 def to_ink(data: bytes | memoryview, dx: float, dy: float) -> Stroke:
     """The stroke where it now stands."""
     rows = unpack(data)

@@ -15,10 +15,7 @@ from django.utils import timezone
 import ink.scene
 from ink import limits
 from scenes import assets, points
-from scenes.models import Label, Scene, Stroke
-
-_PROPOSED = "proposed-"
-"""Begins the key of an object that was only proposed in the file that it came from."""
+from scenes.models import PROPOSED, Label, Scene, Stroke
 
 
 @dataclass
@@ -60,7 +57,7 @@ class StoredScene:
             if key in self.labels:
                 return ink.scene.SceneObject(_ink(strokes), self.labels[key].name, places)
             guess = guesses.get(frozenset(stroke.key for stroke in strokes))
-            return ink.scene.SceneObject(_ink(strokes), None, places, guess, key is None or key.startswith(_PROPOSED))
+            return ink.scene.SceneObject(_ink(strokes), None, places, guess, key is None or key.startswith(PROPOSED))
 
         objects = tuple(starmap(to_object, sorted(groups, key=lambda group: group[1][0].number)))
         scene = self.scene
@@ -123,10 +120,11 @@ def scene_message(scene: Scene, step: int = 1) -> dict[str, Any]:
         "id": str(scene.pk),
         "title": scene.title,
         "revision": scene.revision if step == 1 else -1,
-        "clock": round((timezone.now() - scene.created_at).total_seconds() * 1000),
+        "clock": round(scene.clock(timezone.now())),
+        "deadline": scene.deadline and scene.clock(scene.deadline),
         "width": scene.width,
         "height": scene.height,
-        "submitted": scene.submitted_at is not None,
+        "submitted": scene.closed,
         "rules": msgspec.structs.asdict(scene.rules) | {"vocabulary": assets.vocabulary(scene)},
         "clients": {client: record["seq"] for client, record in scene.clients.items()},
         "strokes": [strokes[key] for key in rows],
@@ -156,7 +154,7 @@ def create(pairs: Iterable[tuple[Scene, ink.scene.Scene]]) -> None:
     """Save each new row with the ink of its scene. Live labelling begins when someone opens it."""
     scenes, strokes, labels = [], [], []
     for scene, source in pairs:
-        keys = [f"{_PROPOSED if drawn.proposed else 'o'}{index}" for index, drawn in enumerate(source.objects)]
+        keys = [f"{PROPOSED if drawn.proposed else 'o'}{index}" for index, drawn in enumerate(source.objects)]
         labels += [
             Label(scene=scene, object_key=key, name=drawn.label, how=Label.How.IMPORT)
             for key, drawn in zip(keys, source.objects, strict=True)

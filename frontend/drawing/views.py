@@ -21,7 +21,7 @@ from frontend.files.shown import predicted, with_ink
 from ink import limits
 from ink.checks import check_text
 from ink.errors import InputError
-from ink.names import normalise
+from ink.names import meant_by, normalise
 from ink.render import thumbnail_svg
 from scenes import store
 from scenes.models import Label, Scene, Stroke
@@ -84,10 +84,17 @@ def _names(scenes: list[Scene]) -> dict[UUID, list[str]]:
 
 
 def _matching(scenes: list[Scene], query: str) -> list[Scene]:
-    """Those with every word of the query somewhere in their title, labels or guesses."""
+    """Those with every word of the query somewhere in their title, labels or guesses, or another word for it."""
     names, words = _names(scenes), normalise(query.replace(",", " ")).split()
-    texts = (normalise(" ".join([scene.title, *names[scene.pk]])) for scene in scenes)
-    return [scene for scene, text in zip(scenes, texts, strict=True) if all(word in text for word in words)]
+    known = set().union(*names.values())
+    meant = {word: set(meant_by(word, known)) for word in (*words, query)}
+
+    def matches(scene: Scene) -> bool:
+        own = set(names[scene.pk])
+        text = normalise(" ".join([scene.title, *own]))
+        return bool(meant[query] & own) or all(word in text or meant[word] & own for word in words)
+
+    return list(filter(matches, scenes))
 
 
 @login_required

@@ -2,12 +2,13 @@
 
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from frontend.relations.picture import lay_out, rows_for
 from ink import limits
-from ink.names import nearest, normalise
+from ink.names import meant_by, nearest, normalise
 from scenes import assets
 from scenes.models import Asset
 
@@ -24,6 +25,8 @@ def relations(request: HttpRequest) -> HttpResponse:
     category = normalise(request.GET.get("category", "")[: limits.LABEL_LENGTH]) or first
     context = {"graph": graph, "categories": seen, "category": category}
     if category not in graph.index:
+        if len(meant := meant_by(category, graph.categories)) == 1:
+            return redirect(reverse("relations", query={"category": meant[0]}))
         return render(request, "relations/page.html", context | {"nearest": nearest(category, seen)}, status=404)
     rows = rows_for(graph.neighbours(category))
     context |= {

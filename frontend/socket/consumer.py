@@ -22,7 +22,7 @@ from frontend.socket.permission import Permit
 from ink import limits
 from ink.errors import InputError
 from scenes import store
-from scenes.editing.changes import Edit, Submit
+from scenes.editing.changes import Edit
 from scenes.live import predictions
 from scenes.live.broker import Event
 from scenes.models import Scene
@@ -132,12 +132,12 @@ class SceneConsumer(AsyncWebsocketConsumer):
         result = await saving.save(edit)
         if result.type == "gone":
             raise Scene.DoesNotExist
-        if result.type == "ack" and self.scene.access_key and Submit() in edit.changes:
+        if result.submitted and self.scene.access_key:
             with suppress(*database.ERRORS):  # the background worker finishes a trial that is left open
                 await database.update(flow.record_submission, self.scene_id)
         if result.revision is not None:
             self.revision, self.labels_due = result.revision, time.monotonic() + SECONDS_BEFORE_LABELS_COUNT_AS_LOST
-        fields = {name: value for name, value in vars(result).items() if value is not None}
+        fields = {name: value for name, value in vars(result).items() if value is not None and name != "submitted"}
         await self.reply(**fields, client=edit.client, seq=edit.seq)
 
     async def ping(self) -> None:

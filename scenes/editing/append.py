@@ -26,6 +26,7 @@ WITH taken AS (
     LATERAL (
         SELECT stroke_count FROM scenes_scene AS scene
         WHERE scene.id = new.id AND submitted_at IS NULL AND stroke_count < $2 AND point_count + new.size <= $3
+        AND coalesce(deadline > now(), rules ->> 'seconds' IS NULL)
         AND pg_column_size(clients) < 8000 AND clients -> new.client -> 'barred' IS NULL
         AND coalesce((clients -> new.client ->> 'seq')::int, 0) = new.seq - 1
         AND (new.seq > 1 OR (SELECT count(*) FROM jsonb_object_keys(clients)) < $4)

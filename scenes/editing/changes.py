@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 from uuid import UUID
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from ink import limits
 from scenes import points
@@ -31,6 +31,12 @@ class Draw(Struct, tag_field="op", tag="stroke"):
     def __post_init__(self) -> None:
         if len({len(values) for values in (self.x, self.y, self.t, self.p) if values is not None}) > 1:
             raise ValueError("x, y, t and p must be of one length")
+
+    def until(self, time: float) -> "Draw | None":
+        """The part that was drawn by then, if any."""
+        end = next((index for index, t in enumerate(self.t) if t > time), len(self.t))
+        kept = {name: values[:end] for name in "xytp" if (values := getattr(self, name))}
+        return structs.replace(self, **kept) if end else None
 
     def packed(self) -> bytes:
         return points.pack(self.x, self.y, self.t, self.p or float("nan"))
@@ -59,14 +65,18 @@ class Group(_OfStrokes, tag_field="op", tag="group"):
 class SetLabel(Struct, tag_field="op", tag="label"):
     object: Key
     label: Name | None
-    how: Literal["click", "key", "search", "prompt", "undo"] = "click"
+    how: Literal["click", "key", "search", "prompt", "undo", "own"] = "click"
 
 
 class Submit(Struct, tag_field="op", tag="submit"):
-    pass
+    t: Number | None = None
 
 
-Change = Draw | SetState | Move | Group | SetLabel | Submit
+class Start(Struct, tag_field="op", tag="start"):
+    t: Number | None = None
+
+
+Change = Draw | SetState | Move | Group | SetLabel | Start | Submit
 Changes = Annotated[list[Change], Meta(min_length=1, max_length=limits.CHANGES_PER_EDIT)]
 
 

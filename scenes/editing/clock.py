@@ -5,11 +5,9 @@ from uuid import UUID
 
 from django.db import transaction
 from django.db.models import QuerySet
-from django.db.models.functions import Coalesce, Now
 from django.utils import timezone
 
-from scenes.editing.apply import apply_changes
-from scenes.editing.changes import Submit
+from scenes.editing.commit import commit_for_page
 from scenes.models import Scene
 
 GRACE = timedelta(seconds=10)
@@ -24,16 +22,6 @@ def overdue() -> QuerySet[Scene]:
 def submit_for_page(scene_id: UUID) -> bool:
     """Submits what is there if time has run out, and returns whether it did. The page may still send what it holds."""
     row = Scene.objects.filter(pk=scene_id, submitted_at=None, deadline__lte=timezone.now())
-    if not (scene := row.select_for_update(no_key=True).first()):
-        return False
-    apply_changes(scene, [Submit()])
-    row.update(
-        submitted_at=scene.submitted_at,
-        timed_out=True,
-        awaits_page=True,
-        revision=scene.revision + 1,
-        reworked=scene.revision + 1,
-        updated_at=Now(),
-        waiting_since=Coalesce("waiting_since", Now()),
-    )
-    return True
+    if scene := row.select_for_update(no_key=True).first():
+        commit_for_page(scene)
+    return scene is not None

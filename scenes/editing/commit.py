@@ -4,7 +4,7 @@ import copy
 import logging
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from django.db import InterfaceError, OperationalError, connection, transaction
@@ -13,13 +13,17 @@ from django.db.models.functions import Coalesce, Now
 from ink import limits
 from scenes.editing import refusals
 from scenes.editing.append import append
-from scenes.editing.apply import Refusal, apply_changes
-from scenes.editing.changes import Draw, Edit
+from scenes.editing.apply import apply_changes
+from scenes.editing.changes import Change, Draw, Edit, Submit
+from scenes.editing.reasons import Reason, Refusal, because
 from scenes.models import Scene
 
 log = logging.getLogger(__name__)
 
-_SAVED = ("revision", "reworked", "clients", "stroke_count", "point_count", "screen", "submitted_at")
+_SAVED = (
+    *("revision", "reworked", "clients", "stroke_count", "point_count", "screen"),
+    *("submitted_at", "deadline", "timed_out", "awaits_page"),
+)
 
 
 @dataclass(frozen=True)
@@ -27,12 +31,15 @@ class EditResult:
     type: Literal["ack", "refused", "retry", "gone"]
     revision: int | None = None
     reason: str | None = None
+    code: str | None = None
+    count: int | None = None
+    submitted: bool = field(default=False, compare=False)
+    """Whether the edit was applied to a scene that is now submitted."""
 
 
-LOCKED = EditResult("retry", reason="The scene is busy with another edit.")
-UNANSWERED = EditResult("retry", reason="The database does not answer.")
-BUSY = EditResult("retry", reason="The database is busy.")
-FULL = EditResult("retry", reason="The server's disk is full.")
+LOCKED, UNANSWERED, BUSY, FULL, FAILED = (
+    EditResult("retry", None, *because(code)) for code in ("locked", "no_database", "busy", "disk_full", "failed")
+)
 DATABASE_FAILURES = (UNANSWERED, BUSY, FULL)
 
 
@@ -67,7 +74,7 @@ def commit_alone(edit: Edit, *, wait: bool = False) -> EditResult:
     except Exception:
         log.exception("Scene %s: an edit failed", edit.scene_id)
         connection.close()
-        return EditResult("retry", reason="The server could not store this.")
+        return FAILED
 
 
 @transaction.atomic
@@ -78,7 +85,8 @@ def _commit(edit: Edit, wait: bool) -> EditResult:
     except Scene.DoesNotExist:
         return LOCKED if row.exists() else EditResult("gone")
     if edit.client not in scene.clients and len(scene.clients) >= limits.CLIENTS_PER_SCENE:
-        return EditResult("refused", scene.revision, f"A scene takes at most {limits.CLIENTS_PER_SCENE:,} clients.")
+        text = f"A scene takes at most {limits.CLIENTS_PER_SCENE:,} clients."
+        return EditResult("refused", scene.revision, text, "full")
     record = scene.clients.setdefault(edit.client, {"seq": 0})
     if edit.seq > record["seq"] + 1:
         return EditResult("retry", reason=f"Edit {record['seq'] + 1} has not arrived.")
@@ -86,22 +94,34 @@ def _commit(edit: Edit, wait: bool) -> EditResult:
         record["seq"] = edit.seq
         try:
             if edit.fault or "barred" in record:
-                raise Refusal(edit.fault or refusals.BARRED)
-            scene = _changed(scene, edit)
+                raise Refusal(Reason(edit.fault) if edit.fault else because("barred"))
+            scene = _changed(scene, edit.changes)
         except Refusal as refusal:
-            refusals.remember(scene.clients, record, str(refusal))
+            refusals.remember(scene.clients, record, refusal.reason)
             row.update(clients=scene.clients)
         else:
-            fields = {name: getattr(scene, name) for name in _SAVED}
-            row.update(**fields, updated_at=Now(), waiting_since=Coalesce("waiting_since", Now()))
-    reason = refusals.reason_for(record, edit.seq)
-    return EditResult("refused" if reason else "ack", scene.revision, reason)
+            _save(scene)
+    if reason := refusals.reason_for(record, edit.seq):
+        return EditResult("refused", scene.revision, *reason)
+    return EditResult("ack", scene.revision, submitted=scene.submitted_at is not None)
 
 
-def _changed(scene: Scene, edit: Edit) -> Scene:
+def commit_for_page(scene: Scene) -> None:
+    """Submits a scene whose time has run out, and leaves it open to its page. The caller holds its lock."""
+    scene = _changed(scene, [Submit()])
+    scene.awaits_page = True
+    _save(scene)
+
+
+def _save(scene: Scene) -> None:
+    fields = {name: getattr(scene, name) for name in _SAVED}
+    Scene.objects.filter(pk=scene.pk).update(**fields, updated_at=Now(), waiting_since=Coalesce("waiting_since", Now()))
+
+
+def _changed(scene: Scene, changes: Sequence[Change]) -> Scene:
     scene = copy.copy(scene)  # a refusal leaves the original's fields as they were
-    apply_changes(scene, edit.changes)
+    apply_changes(scene, changes)
     scene.revision += 1
-    if not all(isinstance(change, Draw) for change in edit.changes):
+    if not all(isinstance(change, Draw) for change in changes):
         scene.reworked = scene.revision
     return scene

@@ -8,14 +8,14 @@ edits are refused too, which only lengthens its last run.
 from typing import Any
 
 from ink import limits
+from scenes.editing.reasons import Reason
 
 Record = dict[str, Any]
 
 REASONS_KEPT = 8
-BARRED = "Too many edits of this scene were refused. Open it again to go on."
 
 
-def remember(clients: dict[str, Record], record: Record, reason: str) -> None:
+def remember(clients: dict[str, Record], record: Record, reason: Reason) -> None:
     """The record's last edit was refused."""
     seq, runs = record["seq"], _runs(record)
     if runs and runs[-1][1] == seq - 1:
@@ -28,9 +28,10 @@ def remember(clients: dict[str, Record], record: Record, reason: str) -> None:
     record.update(runs=runs, refused=dict(reasons[-REASONS_KEPT:]))
 
 
-def reason_for(record: Record, seq: int) -> str | None:
+def reason_for(record: Record, seq: int) -> Reason | None:
     if any(first <= seq <= last for first, last in _runs(record)):
-        return record["refused"].get(str(seq), "This edit was refused before.")
+        kept = record["refused"].get(str(seq), "This edit was refused before.")
+        return Reason(kept) if isinstance(kept, str) else Reason(*kept)  # version 0.1.0 kept only the text
     return None
 
 

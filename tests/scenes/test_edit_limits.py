@@ -14,7 +14,7 @@ from ink.formats.scene_json import scene_to_line
 from ink.formats.svg import scene_to_svg
 from ink.reading import read_upload
 from scenes import store
-from scenes.editing import append, commit, refusals
+from scenes.editing import append, commit
 from scenes.editing.changes import Changes
 from scenes.models import Scene
 from studies.export.contents import Export
@@ -165,7 +165,7 @@ def test_every_refused_edit_stays_refused_in_bounded_space(editor, monkeypatch):
     edits += [pen.next(BAD if number % 2 else stroke(f"s{number}")) for number in range(60)]
     first = [commit.commit([each])[0] for each in edits]
     assert [result.type for result in first] == ["refused"] * 120 + ["ack", "refused"] * 12 + ["refused"] * 36
-    assert first[-1].reason == refusals.BARRED
+    assert first[-1].code == "barred"
     assert [result.type for result in commit.commit(edits)] == [result.type for result in first]
     assert len(json.dumps(Scene.objects.get().clients)) < 1000
     assert edit(pen.scene, stroke("reloaded")).type == "ack"

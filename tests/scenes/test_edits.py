@@ -81,7 +81,8 @@ def test_a_prompt_allows_one_label_and_one_object(editor):
     edit.draw("a", shapes.house(), "house")
     assert edit({"op": "label", "object": "a", "label": "tree"}).type == "refused"
     edit.draw("b", shapes.house(), "house")
-    assert edit(SUBMIT).reason == "This scene may have at most 1 object."
+    assert edit(SUBMIT).type == "ack"
+    assert edit.scene.labels.filter(current=True).count() == edit.scene.strokes.distinct("object_key").count() == 1
 
 
 @pytest.mark.parametrize(("limit", "value"), [("STROKES", 2), ("POINTS", 5), ("OBJECTS", 2)])
@@ -102,7 +103,7 @@ def test_a_full_disk_acknowledges_nothing(editor):
             CREATE CONSTRAINT TRIGGER no_room AFTER INSERT ON scenes_stroke INITIALLY DEFERRED
             FOR EACH ROW EXECUTE FUNCTION no_room()""")
     try:
-        assert commit.commit([pending]) == [commit.EditResult("retry", reason="The server's disk is full.")]
+        assert commit.commit([pending]) == [commit.FULL]
     finally:
         connection.cursor().execute("DROP FUNCTION no_room CASCADE")
     assert keys(edit.scene) == []
