@@ -56,9 +56,16 @@ def notes(evaluation: Evaluation) -> list[str]:
 
 
 def as_text(evaluation: Evaluation) -> str:
-    shown = (tables.by_scene_type, tables.calibration, tables.further_measures)
+    whole = tables.by_scene_type(evaluation)  # too wide for a terminal
+    paper = [column for column in whole.columns if column.startswith("paper")]
+    shown = (
+        whole.only([column for column in whole.columns if column not in paper]),
+        whole.only([whole.columns[0], *paper])._replace(title=f"{whole.title} of the paper's method"),
+        tables.calibration(evaluation),
+        tables.further_measures(evaluation),
+    )
     words = "\n".join(textwrap.fill(note, 110, subsequent_indent="  ") for note in notes(evaluation))
-    return "\n\n".join([*(_table(table(evaluation)) for table in shown), words])
+    return "\n\n".join([*map(_table, shown), words])
 
 
 def _table(table: tables.ReportTable) -> str:

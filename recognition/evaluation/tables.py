@@ -54,6 +54,9 @@ class ReportTable(NamedTuple):
 
         return [[text(*pair) for pair in zip(self.columns, row, strict=True)] for row in self.rows]
 
+    def only(self, columns: Sequence[str]) -> "ReportTable":
+        return self._replace(columns=columns, rows=list(zip(*map(self.column, columns), strict=True)))
+
     def column(self, name: str) -> list[Cell]:
         return [row[self.columns.index(name)] for row in self.rows]
 

@@ -148,7 +148,7 @@ def test_one_lone_object_by_nobody_still_gets_a_report(tmp_path):
     result = evaluate([scene("house")], MODEL, GRAPH)
     write_report(result, tmp_path)
     assert (tmp_path / "index.html").read_text().count("too few participants") == 3
-    assert re.search(r"All +1( +100\.0){10}", as_text(result))
+    assert re.search(r"(?s)All +1( +100\.0){4}\n.*All( +100\.0){6}\n", as_text(result))
 
 
 def test_the_gradient_of_the_fit_is_right():
