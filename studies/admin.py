@@ -4,7 +4,19 @@ from django.contrib import admin
 from django.db import models
 
 from scenes.admin import MadeElsewhere, Unchangeable
-from studies.models import Decision, Job, Link, Participant, Protocol, Study, Trial
+from studies.models import (
+    Allocation,
+    Decision,
+    Job,
+    Link,
+    Media,
+    Participant,
+    Prompt,
+    PromptList,
+    Protocol,
+    Study,
+    Trial,
+)
 
 
 @admin.register(Study)
@@ -18,6 +30,26 @@ class StudyAdmin(MadeElsewhere):
 class ProtocolAdmin(Unchangeable):
     list_display = ("__str__", "study", "kind", "live_labels", "method", "created_at")
     list_filter = ("study",)
+
+
+@admin.register(PromptList)
+class PromptListAdmin(Unchangeable):
+    list_display = ("name", "study", "size", "created_at")
+
+
+@admin.register(Prompt)
+class PromptAdmin(Unchangeable):
+    list_display = ("key", "text", "label", "condition", "prompt_list")
+
+
+@admin.register(Media)
+class MediaAdmin(Unchangeable):
+    list_display = ("name", "study", "content_type", "size")
+
+
+@admin.register(Allocation)
+class AllocationAdmin(Unchangeable):
+    list_display = ("participant", "__str__")
 
 
 @admin.register(Participant)
@@ -39,7 +71,7 @@ class LinkAdmin(Unchangeable):
 
 @admin.register(Trial)
 class TrialAdmin(Unchangeable):
-    list_display = ("name", "study", "participant", "group", "status", "split", "finished_at")
+    list_display = ("name", "study", "participant", "group", "condition", "status", "split", "finished_at")
     list_filter = ("status", "study")
     list_select_related = ("study", "participant")
     search_fields = ("name",)

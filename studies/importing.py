@@ -113,7 +113,11 @@ class _Importer:
     def add(self, scenes: list[Scene]) -> None:
         protocol, now = self.protocol, timezone.now()
         scenes = [self._grouped(scene) for scene in scenes]
-        alike = {"submitted_at": now, "rules": Rules(live_labels=False, grouping=False), **protocol.recognition}
+        alike = {
+            "submitted_at": now,
+            "rules": Rules(live_labels=False, grouping=False, own_labels=False),
+            **protocol.recognition,
+        }
         rows = [models.Scene(labels_shown=scene.labels_shown, **alike) for scene in scenes]
         store.create(zip(rows, scenes, strict=True))
         trials = list(map(self._trial, rows, scenes))

@@ -41,7 +41,7 @@ class Submission:
 
 
 def with_details(trials: QuerySet[Trial]) -> QuerySet[Trial]:
-    return trials.select_related("participant", "scene").defer("scene__rules", "scene__clients")
+    return trials.select_related("participant", "scene").defer("scene__clients")
 
 
 def load_submissions(trials: Sequence[Trial]) -> list[Submission]:
@@ -61,4 +61,5 @@ def batches(trials: QuerySet[Trial]) -> Iterator[list[Submission]]:
 
 
 def scenes_of(trials: QuerySet[Trial]) -> Iterator[Scene]:
-    return (submission.scene for batch in batches(trials) for submission in batch)
+    """Those that have ink."""
+    return (submission.scene for batch in batches(trials) for submission in batch if submission.stored.drawn)

@@ -34,6 +34,7 @@ def _call_catch_up() -> None:
 def take_turn() -> None:
     """A backlog is done a part at a time, so that reports and learning get their turn."""
     with suppress(Error):  # the database is down or being migrated; the next turn tries again
+        catch_up.submit_overdue()
         catch_up.record_submissions()
         if catch_up.rank_submissions():
             _call_catch_up()

@@ -1,13 +1,15 @@
 from django.urls import include, path, re_path
-from django.views.generic import RedirectView
 
 from frontend.studies.participant import devices, join, trials
-from frontend.studies.researcher import dashboard, participants, results, review, setup
+from frontend.studies.researcher import dashboard, participants, prompts, results, review, setup
 
 researcher = [
     path("", dashboard.overview, name="study"),
     path("live/", dashboard.overview, {"part": "live"}, name="study-live"),
     path("edit/", setup.edit, name="study-edit"),
+    path("prompts/", prompts.prompt_list, name="study-prompts"),
+    path("prompts/<int:key>/", prompts.table_file, name="study-prompts-file"),
+    path("media/<int:key>/", prompts.media_file, name="study-media"),
     path("team/", setup.team, name="study-team"),
     path("delete/", setup.delete, name="study-delete"),
     path("preview/", join.preview, name="study-preview"),
@@ -47,6 +49,8 @@ participant = [
     path("", trials.current, name="take"),
     path("answers/", trials.answer, name="take-answers"),
     path("next/", trials.advance, name="take-next"),
+    path("start/", trials.start_trial, name="take-start"),
+    path("media/", trials.media_file, name="take-media"),
     path("finish/", trials.finish_trial, name="take-finish"),
     path("skip/", trials.skip_extra, name="take-skip"),
     path("choose/", trials.choose, name="take-choose"),
@@ -64,6 +68,6 @@ urlpatterns = [
     path("join/<slug:code>/declined/", join.declined, name="declined"),
     path("join/<slug:code>/device/<slug:token>/", devices.set_up, name="shared-device"),
     path("p/<slug:token>/", join.personal_link, name="personal-link"),
-    path("take/<slug:code>/", RedirectView.as_view(pattern_name="join")),
+    path("take/<slug:code>/", join.unnamed_address),
     path("take/<slug:code>/<slug:pseudonym>/", include(participant)),
 ]

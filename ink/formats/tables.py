@@ -33,12 +33,14 @@ STATES = ("drawn", "erased", "undone")
 
 # What a spreadsheet would save as another number or a date: 007, 1e5, 3-4, or twelve digits and more.
 _CHANGED_BY_SPREADSHEETS = re.compile(r"(?!(0|[1-9]\d{0,10})$)\d[\d.,:/eE+-]{0,24}$")
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,10})(\.[0-9]+)?")
 
 
 class Column(NamedTuple):
     name: str
-    type: Literal["id", "text", "integer", "number", "flag", "time"]
-    """A flag is written as 1 or 0, which no spreadsheet translates; a time as ISO 8601 in UTC."""
+    type: Literal["id", "text", "integer", "number", "flag", "time", "mixed"]
+    """A flag is written as 1 or 0, which no spreadsheet translates; a time as ISO 8601 in UTC. `mixed` is a cell of
+    somebody's own table: a number where it looks like one, and otherwise an id."""
     description: str
 
 
@@ -46,9 +48,11 @@ def _cell(column: Column, value: Any) -> Any:
     if value is None:
         return ""
     match column.type:
-        case "id" if _CHANGED_BY_SPREADSHEETS.match(str(value)):
+        case "mixed" if _PLAIN_NUMBER.fullmatch(value):
+            return value
+        case "id" | "mixed" if _CHANGED_BY_SPREADSHEETS.match(str(value)):
             return f"'{value}"
-        case "id" | "text":
+        case "id" | "text" | "mixed":
             return escape(str(value))
         case "number":
             return "" if math.isnan(value) else int_if_whole(value)

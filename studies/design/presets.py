@@ -1,4 +1,7 @@
-"""What a new study starts from: the two papers' protocols, or next to nothing."""
+"""What a new study starts from: the protocols of published studies, or next to nothing.
+
+A folder of a preset's name in `samples` holds its prompt list.
+"""
 
 from typing import Any
 
@@ -24,6 +27,21 @@ You will be given the name of an object. Draw it so that other people would clea
 
 Use outlines only, with no shading and no writing. Draw the object alone, with no surroundings."""
 
+CAPTION_INSTRUCTIONS = """\
+You will be given a sentence. Draw the scene that it describes, in your own way.
+
+Draw one object at a time, and say what each is. You may use your own words."""
+
+MEMORY_INSTRUCTIONS = """\
+You will see a picture for a minute. Look at it closely.
+
+It then disappears, and you have three minutes to draw it from memory. You need no skill at drawing."""
+
+TIMED_INSTRUCTIONS = """\
+You will be given the name of an object, and a few seconds to draw it so that other people would recognise it.
+
+The time differs from drawing to drawing, and you are told it before you start. You cannot undo or erase."""
+
 QUESTIONS = [
     {"text": "Age band", "choices": ["18 to 24", "25 to 34", "35 to 44", "45 to 54", "55 to 64", "65 or over"]},
     {"text": "Handedness", "choices": ["Right", "Left", "Either"]},
@@ -46,6 +64,45 @@ PRESETS: dict[str, dict[str, Any]] = {
         "groups": [{"name": "objects", "categories": list(PAPER), "fewest": 20, "most": 20}],
         "min_objects": 1,
         "instructions": OBJECT_INSTRUCTIONS,
+        "consent": CONSENT,
+        "questions": QUESTIONS,
+    },
+    "captions": {  # as FrISS was collected
+        "kind": "prompts",
+        "groups": [{"name": "prompts", "categories": [], "fewest": 5, "most": 5}],
+        "quota": 5,
+        "min_objects": 1,
+        "own_labels": True,
+        "instructions": CAPTION_INSTRUCTIONS,
+        "consent": CONSENT,
+        "questions": QUESTIONS,
+    },
+    "memory": {  # as FS-COCO
+        "kind": "prompts",
+        "groups": [{"name": "prompts", "categories": [], "fewest": 3, "most": 3}],
+        "quota": 5,
+        "min_objects": 1,
+        "labelling": "off",
+        "image_place": "vanish",
+        "view_seconds": 60,
+        "draw_seconds": 180,
+        "instructions": MEMORY_INSTRUCTIONS,
+        "consent": CONSENT,
+        "questions": QUESTIONS,
+    },
+    "timed": {  # as SEVA
+        "kind": "prompts",
+        "groups": [{"name": "prompts", "categories": [], "fewest": 8, "most": 8}],
+        "quota": 5,
+        "min_objects": 1,
+        "labelling": "off",
+        "tools": [],
+        "assignment": "within",
+        "conditions": [
+            {"name": f"{seconds} s", "view_seconds": None, "draw_seconds": seconds, "live_labels": None, "tools": None}
+            for seconds in (4, 8, 16, 32)
+        ],
+        "instructions": TIMED_INSTRUCTIONS,
         "consent": CONSENT,
         "questions": QUESTIONS,
     },

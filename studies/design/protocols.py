@@ -10,6 +10,7 @@ from django.utils.text import slugify
 
 from scenes import assets
 from scenes.models import Asset, Scene
+from studies.design.conditions import balanced_orders
 from studies.design.presets import PRESETS
 from studies.locking import lock_study
 from studies.models import Participant, Protocol, Study
@@ -77,11 +78,6 @@ def settings_of(protocol: Protocol) -> dict[str, Any]:
 
 
 def group_orders(protocol: Protocol) -> list[list[int]]:
-    """The orders to deal out. Balanced is a Williams design: each group takes each position, and follows each other
-    group, equally often."""
+    """The orders to deal out."""
     count = len(protocol.groups)
-    if protocol.order == Protocol.Order.FIXED:
-        return [list(range(count))]
-    first = [(index + 1) // 2 if index % 2 else -(index // 2) for index in range(count)]
-    rows = [[(group + shift) % count for group in first] for shift in range(count)]
-    return rows + [row[::-1] for row in rows] if count % 2 else rows
+    return balanced_orders(count) if protocol.order == Protocol.Order.BALANCED else [list(range(count))]

@@ -3,17 +3,25 @@
 import math
 import random
 from abc import ABC, abstractmethod
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
+
+from django.utils.translation import gettext, ngettext
 
 from scenes.rules import Rules
-from studies.models import Participant, Protocol
+from studies.design.conditions import Condition, conditions_of
+from studies.models import Allocation, Participant, Prompt, Protocol, Study
 from studies.participation import quotas
 
 SECONDS_TO_START = 180
 RECOGNITION_SETTINGS = ("method", "model", "graph")
-DRAWING_SETTINGS = ("instructions", "consent", "practice", "live_labels", *RECOGNITION_SETTINGS)
+DRAWING_SETTINGS = (
+    *("instructions", "consent", "practice", "live_labels"),
+    *("draw_seconds", "tools", "assignment", *RECOGNITION_SETTINGS),
+)
+SCENE_SETTINGS = ("min_objects", "grouping", "labelling", "own_labels")
 
 
 @dataclass(frozen=True)
@@ -29,6 +37,10 @@ class Group:
     def title(self) -> str:
         return self.name.replace("-", " ")
 
+    def vocabulary(self, label: str = "") -> tuple[str, ...] | None:
+        """With the label that a prompt asks for. None: all that the model knows."""
+        return tuple(sorted({*self.categories, label} - {""})) if self.categories else None
+
 
 @dataclass(frozen=True)
 class TrialPlan:
@@ -39,16 +51,20 @@ class TrialPlan:
     prompt: str = ""
     condition: str = ""
     seconds: float | None = None
-    """The time from dealing it to its deadline."""
+    """For a trial with no scene, the time from dealing it to its deadline. A scene's time is in its rules."""
+    row: Prompt | None = None
+    view_seconds: float | None = None
 
 
 class TaskType(ABC):
     """One version of a protocol, read as a task. No method here writes anything."""
 
     settings: ClassVar[tuple[str, ...]]
-    """The protocol's fields that the study's form offers, besides groups and questions."""
+    """The protocol's fields that the study's form offers, besides groups, conditions and questions."""
     takes_participants: ClassVar[bool] = True
+    takes_prompt_list: ClassVar[bool] = False
     trial_noun: ClassVar[str] = "trial"
+    quota_noun: ClassVar[str] = "category"
 
     def __init__(self, protocol: Protocol) -> None:
         self.protocol = protocol
@@ -57,16 +73,43 @@ class TaskType(ABC):
     def groups(self) -> list[Group]:
         return [Group(**group) for group in self.protocol.groups]
 
+    @cached_property
+    def conditions(self) -> dict[str, Condition]:
+        return {condition.name: condition for condition in conditions_of(self.protocol)}
+
+    def turns(self, participant: Participant) -> list[Condition]:
+        """This person's conditions, the one whose turn it is first. All of them, until they are allocated some."""
+        own = self.protocol.conditions and Allocation.objects.filter(participant=participant).first()
+        if not own:
+            return list(self.conditions.values())
+        had = Counter(participant.trials.filter(practice=False).values_list("condition", flat=True))
+        return [self.conditions[name] for name in sorted(own.conditions, key=had.__getitem__)]
+
     @abstractmethod
     def next_trial(self, participant: Participant, group: Group) -> TrialPlan | None:
         """None if the group has nothing left for this person."""
 
-    def practice_trial(self, group: Group) -> TrialPlan | None:
+    def has_first_trial(self, participant: Participant, conditions: list[str]) -> bool:
+        """Whether someone who is allocated these conditions would get anything to do."""
+        return any(self.next_trial(participant, group) for group in self.groups)
+
+    def practice_trial(self, participant: Participant, group: Group) -> TrialPlan | None:
         return None
 
     def quota(self) -> dict[str, int]:
         """How many drawings of each category the study wants. Empty if it takes any number."""
         return {}
+
+    def drawings_wanted(self) -> int:
+        return sum(self.quota().values())
+
+    def is_filled(self, study: Study, without: Participant | None = None) -> bool:
+        """Whether the drawings that are kept or being made meet every quota. `without` is giving up their seat."""
+        return bool(self.quota()) and not quotas.unfilled(study, self.quota(), without)
+
+    def surplus(self, study: Study) -> set[int]:
+        """The kept trials that add nothing to any quota."""
+        return quotas.surplus(study, self.quota())
 
     @abstractmethod
     def seconds_a_trial(self) -> int:
@@ -78,17 +121,50 @@ class TaskType(ABC):
 
     def duration(self) -> str:
         """How long taking part takes, such as "45 to 59 minutes"."""
-        minutes = (math.ceil((SECONDS_TO_START + n * self.seconds_a_trial()) / 60) for n in self.trial_counts())
-        return f"{_span(*minutes)} minutes"
+        seconds = self._mean_seconds()
+        fewest, most = (math.ceil((SECONDS_TO_START + count * seconds) / 60) for count in self.trial_counts())
+        if most > fewest:
+            return gettext("%(fewest)d to %(most)d minutes") % {"fewest": fewest, "most": most}
+        return ngettext("%(count)d minute", "%(count)d minutes", most) % {"count": most}
+
+    def _mean_seconds(self) -> float:
+        """A time limit takes the place of the rule of thumb, unless it is generous."""
+        usual, trials = self.seconds_a_trial(), self._sample_trials()
+        return sum((t.view_seconds or 0) + min(t.draw_seconds or usual, 3 * usual) for t in trials) / len(trials)
+
+    def _sample_trials(self) -> list[Condition]:
+        return [condition.settled(self.protocol) for condition in self.conditions.values()]
 
     def estimate(self) -> str:
         """What the study's form says about the work that it asks for."""
         fewest, most = self.trial_counts()
         words = f"{_span(fewest, most)} {self.trial_noun}{'s' * (most != 1)} a person: about {self.duration()}."
-        if wanted := sum(self.quota().values()):
+        if wanted := self.drawings_wanted():
             people = math.ceil(wanted / most)
-            words += f" Filling every category takes about {people:,} {'person' if people == 1 else 'people'}."
+            words += f" Filling every {self.quota_noun} takes about {people:,} {'person' if people == 1 else 'people'}."
         return words
+
+    def _rules(self, condition: Condition, **particular: Any) -> Rules:
+        """Those that follow from the protocol and a settled condition, with what is particular to the trial."""
+        protocol = self.protocol
+        common = {
+            "live_labels": condition.live_labels,
+            "tools": tuple(condition.tools or ()),
+            "seconds": condition.draw_seconds,
+            "grouping": protocol.grouping,
+            "min_objects": protocol.min_objects,
+            "labelling": protocol.labelling,
+            "own_labels": protocol.own_labels,
+            "one_object": protocol.labelling == Protocol.Labelling.OFF and not protocol.grouping,
+        }
+        if particular.get("prompt"):
+            common |= {"grouping": False, "min_objects": 1, "max_objects": 1, "own_labels": False}
+        return Rules(**common | particular)
+
+    def _practice_rules(self, participant: Participant, **particular: Any) -> Rules:
+        """Those of the person's first trial, with one object and no clock."""
+        condition = self.turns(participant)[0].settled(self.protocol)
+        return self._rules(condition, **particular, min_objects=1, seconds=None)
 
 
 def _span(low: int, high: int) -> str:
@@ -98,22 +174,19 @@ def _span(low: int, high: int) -> str:
 class Scenes(TaskType):
     """Scenes of several labelled objects, in groups such as "home" and "street view" (Zhang et al.)."""
 
-    settings = (*DRAWING_SETTINGS, "order", "min_objects", "grouping")
+    settings = (*DRAWING_SETTINGS, *SCENE_SETTINGS, "order")
     trial_noun = "scene"
 
     def next_trial(self, participant: Participant, group: Group) -> TrialPlan:
-        return self._plan(group, self.protocol.min_objects)
+        condition = self.turns(participant)[0].settled(self.protocol)
+        return TrialPlan(self._rules(condition, vocabulary=group.vocabulary()), condition=condition.name)
 
-    def practice_trial(self, group: Group) -> TrialPlan:
-        return self._plan(group, 1)
+    def practice_trial(self, participant: Participant, group: Group) -> TrialPlan:
+        return TrialPlan(self._practice_rules(participant, vocabulary=group.vocabulary()))
 
     def seconds_a_trial(self) -> int:
         """Two minutes for three objects. Zhang et al. saw most scenes finished within three."""
         return 30 + 30 * self.protocol.min_objects
-
-    def _plan(self, group: Group, min_objects: int) -> TrialPlan:
-        vocabulary, protocol = tuple(sorted(group.categories)) or None, self.protocol
-        return TrialPlan(Rules(vocabulary, protocol.live_labels, protocol.grouping, min_objects=min_objects))
 
 
 class SingleObjects(TaskType):
@@ -130,28 +203,119 @@ class SingleObjects(TaskType):
         return [replace(group, fewest=count, most=count)]
 
     def next_trial(self, participant: Participant, group: Group) -> TrialPlan | None:
-        """One of the emptiest categories that this person has not drawn. As with the cap, the newest quota holds."""
-        filled = dict.fromkeys(group.categories, 0)
+        """One of the emptiest categories, in its condition and then in all, that this person has not drawn.
+
+        As with the cap, the newest quota holds.
+        """
+        condition = self.turns(participant)[0].settled(self.protocol)
+        filled, in_condition = dict.fromkeys(group.categories, 0), Counter[str]()
         if study := participant.study:
             filled = quotas.unfilled(study, self.quota() | task_of(study.protocol()).quota())
+            if condition.name:
+                in_condition = quotas.drawings(study, condition.name, by="prompt")
         drawn = set(participant.trials.filter(practice=False).values_list("prompt", flat=True))
-        left = [name for name in group.categories if name in filled and name not in drawn]
-        return self._plan(group, min(left, key=lambda name: (filled[name], random.random()))) if left else None
+        if not (left := [name for name in group.categories if name in filled and name not in drawn]):
+            return None
+        prompt = min(left, key=lambda name: (in_condition[name], filled[name], random.random()))
+        rules = self._rules(condition, prompt=prompt, vocabulary=group.vocabulary(prompt))
+        return TrialPlan(rules, prompt, condition.name)
 
-    def practice_trial(self, group: Group) -> TrialPlan:
+    def practice_trial(self, participant: Participant, group: Group) -> TrialPlan:
         """Where possible something that the study does not ask for, so that no category gets a rehearsal."""
         unasked = (name for name in ("star", "sun", "moon") if name not in group.categories)
-        return self._plan(group, next(unasked, group.categories[0]))
+        prompt = next(unasked, group.categories[0])
+        return TrialPlan(self._practice_rules(participant, prompt=prompt, vocabulary=group.vocabulary(prompt)), prompt)
 
     def quota(self) -> dict[str, int]:
-        return dict.fromkeys(self.groups[0].categories, self.protocol.quota)
+        return dict.fromkeys(self.groups[0].categories, self.protocol.quota or 0)
 
     def seconds_a_trial(self) -> int:
         return 45
 
-    def _plan(self, group: Group, prompt: str) -> TrialPlan:
-        vocabulary = tuple(sorted({*group.categories, prompt}))
-        return TrialPlan(Rules(vocabulary, self.protocol.live_labels, False, prompt, max_objects=1), prompt)
+
+class ListedPrompts(TaskType):
+    """One row of a prompt list at a time, until each has its quota in each of its conditions. It has one group."""
+
+    settings = (*DRAWING_SETTINGS, *SCENE_SETTINGS, "order", "quota", "image_place", "view_seconds")
+    takes_prompt_list = True
+    trial_noun = "drawing"
+    quota_noun = "prompt"
+
+    @cached_property
+    def groups(self) -> list[Group]:
+        """Nobody gets a prompt twice, so there are no more trials than rows."""
+        [group] = super().groups
+        count = min(group.most, self.protocol.prompts.size) if self.protocol.prompts else group.most
+        return [replace(group, fewest=count, most=count)]
+
+    @cached_property
+    def _rows(self) -> list[tuple[int, str, str]]:
+        rows = Prompt.objects.filter(prompt_list=self.protocol.prompts_id or 0).order_by("row")
+        return list(rows.values_list("pk", "key", "condition"))
+
+    def rows_for(self, condition: str) -> dict[str, int]:
+        """Each row's key and its primary key, in the table's order. A row that names no condition is for all."""
+        name, found = condition.lower(), {}
+        for pk, key, own in self._rows:
+            if (own and own.lower() == name) or not (own or key in found):
+                found[key] = pk
+        return found
+
+    def _wanted(self, study: Study | None, condition: str, without: Participant | None = None) -> dict[str, int]:
+        """The prompts below the newest quota in this condition, each with its count of drawings."""
+        counts = quotas.drawings(study, condition, by="prompt_key", without=without) if study else {}
+        quota = (study and study.protocol().quota) or math.inf
+        return {key: count for key in self.rows_for(condition) if (count := counts.get(key, 0)) < quota}
+
+    def next_trial(self, participant: Participant, group: Group) -> TrialPlan | None:
+        """In the condition whose turn it is, except that a fixed order follows the table wherever that leads."""
+        drawn = set(participant.trials.values_list("prompt_key", flat=True))
+        order, choices = self.protocol.order, []
+        for turn, condition in enumerate(self.turns(participant)):
+            left = {key: n for key, n in self._wanted(participant.study, condition.name).items() if key not in drawn}
+            rows = self.rows_for(condition.name)
+            if left and order == Protocol.Order.FIXED:
+                choices.append((min(rows[key] for key in left), turn, condition))
+            elif left:
+                most = min(left.values()) if order == Protocol.Order.BALANCED else math.inf
+                return self._plan(group, rows[random.choice([key for key in left if left[key] <= most])], condition)
+        return self._plan(group, *min(choices)[::2]) if choices else None
+
+    def _plan(self, group: Group, key: int, condition: Condition) -> TrialPlan:
+        row = Prompt.objects.get(pk=key)
+        condition = condition.settled(self.protocol, row)
+        rules = self._rules(condition, prompt=row.label, vocabulary=group.vocabulary(row.label))
+        return TrialPlan(rules, str(row), condition.name, row=row, view_seconds=condition.view_seconds)
+
+    def has_first_trial(self, participant: Participant, conditions: list[str]) -> bool:
+        return any(self._wanted(participant.study, name) for name in conditions)
+
+    def practice_trial(self, participant: Participant, group: Group) -> TrialPlan:
+        """Anything they like, so that no prompt is used up. They label it only if some prompt asks them to."""
+        rows = Prompt.objects.filter(prompt_list=self.protocol.prompts_id or 0)
+        alone = {} if rows.filter(label="").exists() else {"one_object": True, "grouping": False, "labelling": "off"}
+        return TrialPlan(self._practice_rules(participant, vocabulary=group.vocabulary(), **alone))
+
+    def drawings_wanted(self) -> int:
+        return (self.protocol.quota or 0) * sum(len(self.rows_for(name)) for name in self.conditions)
+
+    def is_filled(self, study: Study, without: Participant | None = None) -> bool:
+        return not any(self._wanted(study, name, without) for name in self.conditions)
+
+    def surplus(self, study: Study) -> set[int]:
+        return quotas.surplus_of_prompts(study, self.protocol.quota) if self.protocol.quota else set()
+
+    def seconds_a_trial(self) -> int:
+        return 30 + 30 * self.protocol.min_objects
+
+    def _sample_trials(self) -> list[Condition]:
+        rows = Prompt.objects.filter(prompt_list=self.protocol.prompts_id or 0).order_by("row")[:100]
+        return [
+            condition.settled(self.protocol, row)
+            for row in rows
+            for condition in self.conditions.values()
+            if row.condition.lower() in ("", condition.name.lower())
+        ] or super()._sample_trials()
 
 
 class NoTask(TaskType):
@@ -170,7 +334,12 @@ class NoTask(TaskType):
         return ""
 
 
-TASK_TYPES: dict[str, type[TaskType]] = {"scenes": Scenes, "objects": SingleObjects, "none": NoTask}
+TASK_TYPES: dict[str, type[TaskType]] = {
+    "scenes": Scenes,
+    "objects": SingleObjects,
+    "prompts": ListedPrompts,
+    "none": NoTask,
+}
 """By the protocol's `kind`."""
 
 

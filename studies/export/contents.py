@@ -19,8 +19,7 @@ from scenes.models import Label
 from studies.design.protocols import settings_of
 from studies.design.task_types import task_of
 from studies.export import rows
-from studies.models import Participant, Protocol, Study
-from studies.participation import quotas
+from studies.models import Allocation, Participant, Prompt, Protocol, Study
 from studies.review.selection import Selection
 from studies.submissions import Submission, batches
 
@@ -32,7 +31,7 @@ PICTURES: dict[str, Callable[[Scene], bytes]] = {
     "png": scene_to_png,
 }
 CHECKSUMS = "SHA256SUMS"
-SCENE_TABLES = (rows.SCENES, rows.OBJECTS, rows.LABELS, tables.STROKES, tables.POINTS)
+SCENE_TABLES = (rows.SCENES, rows.OBJECTS, rows.LABELS, rows.STROKES, tables.POINTS)
 
 
 class Export:
@@ -41,8 +40,12 @@ class Export:
     def __init__(self, study: Study, selection: Selection | None = None, pictures: Collection[str] = ()) -> None:
         self.study, self.selection, self.pictures = study, selection or Selection(), sorted(set(pictures))
         self.counts = self.selection.counts(study)
-        self.protocols = {p.pk: p for p in study.protocols.select_related("model", "graph").order_by("version")}
-        self.surplus = quotas.surplus(study, task_of(study.protocol()).quota())
+        versions = study.protocols.select_related("model", "graph", "prompts").order_by("version")
+        self.protocols = {p.pk: p for p in versions}
+        self.surplus = task_of(study.protocol()).surplus(study)
+        carried = (rows.carried_column(name) for p in versions if p.prompts for name in p.prompts.extra_columns)
+        self.trials = rows.TRIALS.extended(*{column.name: column for column in carried}.values())
+        self.blank_by: Counter[int] = Counter()
         self.scenes_by: Counter[int] = Counter()
         self.progress: Callable[[int], object] = lambda scenes: None
 
@@ -57,7 +60,7 @@ class Export:
         yield CHECKSUMS, "".join(f"{hashes[name].hexdigest()}  {name}\n" for name in sorted(hashes)).encode()
 
     def _pieces(self) -> Iterator[Piece]:
-        yield from ((table.name, table.header()) for table in SCENE_TABLES)
+        yield from ((table.name, table.header()) for table in (*SCENE_TABLES, self.trials))
         yield from (("scenes.jsonl", b""), ("quickdraw.ndjson", b""))
         for batch in batches(self.selection.trials(self.study)):
             yield from self._batch(batch)
@@ -65,7 +68,7 @@ class Export:
         questions = self._question_columns()
         participants = rows.PARTICIPANTS.extended(*questions.values())
         yield participants.name, participants.header() + participants.encode(self._participant_rows(questions))
-        yield tables.DICTIONARY.name, tables.dictionary([participants, *SCENE_TABLES])
+        yield tables.DICTIONARY.name, tables.dictionary([participants, self.trials, *SCENE_TABLES])
         yield tables.MANIFEST, self._manifest()
 
     def _batch(self, batch: list[Submission]) -> Iterator[Piece]:
@@ -73,18 +76,22 @@ class Export:
         for label in Label.objects.filter(scene__in=[submission.trial.scene_id for submission in batch]).order_by("pk"):
             labels[label.scene_id].append(label)
         files: dict[str, list[bytes]] = defaultdict(list)
+        prompts = Prompt.objects.select_related("image", "sound").in_bulk({s.trial.prompt_row_id or 0 for s in batch})
         for submission in batch:
             trial, scene = submission.trial, submission.scene
+            row = rows.scene_row(submission, self._version(trial.protocol_id), surplus=trial.pk in self.surplus)
+            about_trial = rows.trial_row(submission, prompts.get(trial.prompt_row_id))
+            files[self.trials.name].append(self.trials.encode([row | about_trial]))
+            if trial.is_blank:  # no reader takes a scene without ink
+                self.blank_by[trial.participant_id] += 1
+                continue
             self.scenes_by[trial.participant_id] += 1
             strokes, points = rows.strokes_and_points(submission)
             for table, table_rows in (
-                (
-                    rows.SCENES,
-                    [rows.scene_row(submission, self._version(trial.protocol_id), surplus=trial.pk in self.surplus)],
-                ),
+                (rows.SCENES, [row]),
                 (rows.OBJECTS, rows.object_rows(submission)),
                 (rows.LABELS, rows.label_rows(submission, labels[submission.stored.scene.pk])),
-                (tables.STROKES, strokes),
+                (rows.STROKES, strokes),
             ):
                 files[table.name].append(table.encode(table_rows))
             files[tables.POINTS.name].append(points)
@@ -108,8 +115,10 @@ class Export:
         return columns
 
     def _participant_rows(self, questions: dict[str, Column]) -> Iterator[rows.Row]:
+        allocated = dict(Allocation.objects.filter(participant__study=self.study).values_list("pk", "conditions"))
         for person in self.study.participants.order_by("pk").iterator():
-            if self.scenes_by[person.pk]:
+            if self.scenes_by[person.pk] or self.blank_by[person.pk]:
+                conditions = allocated.get(person.pk)
                 version = self._version(person.protocol_id)
                 order = [self.protocols[person.protocol_id or 0].groups[index]["name"] for index in person.order]
                 yield {
@@ -118,6 +127,7 @@ class Export:
                     "participant_split": person.split,
                     "protocol_version": version,
                     "group_order": json.dumps(order, ensure_ascii=False) if order else None,
+                    "condition_order": json.dumps(conditions, ensure_ascii=False) if conditions else None,
                     **{name: getattr(person, name) for name in ("status", "discarded", "consented_at", "completed_at")},
                     **{column.name: person.answers.get(text) for text, column in questions.items()},
                 }
@@ -129,10 +139,13 @@ class Export:
             study=self.study.name,
             filter=self.selection.described(),
             scenes=self.scenes_by.total(),
-            participants=len(self.scenes_by),
+            blank_trials=self.blank_by.total(),
+            participants=len(self.scenes_by | self.blank_by),
             left_out={
                 **{f"{reason}_scenes": count for reason, count in self.counts.items() if reason != "selected"},
-                "discarded_participants": people.filter(discarded=True).exclude(pk__in=self.scenes_by).count(),
+                "discarded_participants": people.filter(discarded=True)
+                .exclude(pk__in=self.scenes_by | self.blank_by)
+                .count(),
                 "withdrawn_participants": people.filter(status=Participant.Status.WITHDRAWN).count(),
             },
             split_seed=self.study.seed,
@@ -143,7 +156,9 @@ class Export:
 def _described(protocol: Protocol) -> dict[str, Any]:
     pinned = {kind: getattr(protocol, kind) for kind in ("model", "graph")}
     named = {kind: {"name": asset.name, "sha256": asset.digest} for kind, asset in pinned.items()}
-    return {"version": protocol.version} | settings_of(protocol) | named
+    listed = protocol.prompts
+    prompts = listed and {"name": listed.name, "rows": listed.size, "sha256": hashlib.sha256(listed.file).hexdigest()}
+    return {"version": protocol.version} | settings_of(protocol) | named | {"prompts": prompts}
 
 
 def file_stem(scene_id: str) -> str:

@@ -10,6 +10,8 @@ from ink.formats import tables
 from ink.formats.tables import Column, Table
 from scenes import points
 from scenes.models import Label
+from studies.design.spreadsheets import column_name
+from studies.models import Prompt
 from studies.review.quality import HURRIED_SECONDS_AN_OBJECT
 from studies.submissions import Submission
 
@@ -25,6 +27,12 @@ _CHOICE = (
     Column("model", "id", "The SHA-256 of the model that made the ranking"),
     Column("graph", "id", "The SHA-256 of the relation graph"),
 )
+_DESIGN = (
+    Column("prompt_id", "id", "The id of its row in the prompt list"),
+    Column("condition", "id", "The condition that it was drawn in"),
+    Column("position", "integer", "Its place among the participant's trials, from 1; empty if imported"),
+    Column("timed_out", "flag", "1 if it was submitted because its time ran out"),
+)
 PARTICIPANTS = tables.PARTICIPANTS.extended(
     Column("participant_split", "text", "validation or test, as in scenes.csv"),
     Column("status", "text", "active, idle, completed or imported"),
@@ -33,10 +41,11 @@ PARTICIPANTS = tables.PARTICIPANTS.extended(
     Column("consented_at", "time", "When they consented"),
     Column("completed_at", "time", "When they had done all that was required"),
     Column("group_order", "text", "The groups in the order that they got them, as JSON"),
+    Column("condition_order", "text", "Their condition, or their conditions in the order of their turns, as JSON"),
 )
 SCENES = tables.SCENES.extended(
     Column("protocol_version", "integer", "The version in manifest.json that it was drawn under; empty if imported"),
-    Column("prompt", "text", "The category that was asked for, in a study of single objects"),
+    Column("prompt", "text", "What was asked for: a category, or a prompt's text, or else its label or file"),
     Column("status", "text", "unreviewed, accepted or discarded"),
     Column("reason", "text", "Why it or its participant was discarded"),
     Column("objects", "integer", "How many objects it has"),
@@ -48,8 +57,32 @@ SCENES = tables.SCENES.extended(
     Column("screen_width", "number", "The screen's width in CSS pixels at the last stroke"),
     Column("screen_height", "number", "Its height"),
     Column("pixel_ratio", "number", "Device pixels to a CSS pixel"),
-    Column("surplus", "flag", "1 if its category's quota is met without it"),
+    Column("surplus", "flag", "1 if the quota of its category or prompt is met without it"),
+    *_DESIGN,
 )
+TRIALS = Table(
+    "trials.csv",
+    (
+        *tables.SCENES.columns[:2],
+        *(column for column in SCENES.columns if column.name in ("protocol_version", "prompt", "status")),
+        *_DESIGN,
+        Column("blank", "flag", "1 if time ran out with nothing drawn. Such a trial is in no other table"),
+        Column("late_strokes", "integer", "Strokes that were drawn in time, but reached the server after the deadline"),
+        Column("view_seconds", "number", "How long the prompt was shown before the canvas; empty if it was not"),
+        Column("draw_seconds", "number", "The time allowed for drawing; empty if there was no limit"),
+        Column("started_at", "time", "When the trial was dealt or, if it waited for Start, when that was pressed"),
+        Column(
+            "drawing_started_ms", "number", "When its clock started, on the scale of the points' t_ms; empty if untimed"
+        ),
+        Column("submitted_at", "time", "When it was submitted, or its time ran out; empty if imported"),
+        Column("live_labels", "flag", "1 if live labels were switched on for it; empty if imported"),
+        Column("tools", "text", "The tools that were allowed; empty if imported"),
+        Column("prompt_label", "text", "The label that the prompt gave the drawing"),
+        Column("prompt_image", "text", "The name of the prompt's image"),
+        Column("prompt_sound", "text", "The name of its sound"),
+    ),
+)
+STROKES = tables.STROKES.extended(Column("late", "flag", "1 if it reached the server after the deadline"))
 OBJECTS = tables.OBJECTS.extended(*_CHOICE, tables.PROPOSED)
 LABELS = Table(
     "labels.csv",
@@ -83,7 +116,36 @@ def scene_row(submission: Submission, version: int | None, *, surplus: bool) -> 
         "copy": trial.copy_of_id is not None,
         "submitted_at": trial.finished_at if version else None,
         "surplus": surplus,
+        "prompt_id": trial.prompt_key,
+        "condition": trial.condition,
+        "position": trial.position,
+        "timed_out": submission.stored.scene.timed_out,
     }
+
+
+def carried_column(name: str) -> Column:
+    """For a column of a prompt list that Sketchweb does not read."""
+    return Column(f"prompt_{column_name(name)}", "mixed", f'The prompt list\'s column "{name}"')
+
+
+def trial_row(submission: Submission, prompt: Prompt | None) -> Row:
+    """What trials.csv has besides the columns of scenes.csv."""
+    trial, scene, rules = submission.trial, submission.stored.scene, submission.stored.scene.rules
+    row: Row = {
+        "blank": trial.is_blank,
+        "late_strokes": sum(stroke.late for stroke in submission.stored.strokes),
+        "view_seconds": trial.view_seconds or None,
+        "draw_seconds": rules.seconds,
+        "started_at": trial.started_at,
+    }
+    if scene.deadline and rules.seconds:
+        row["drawing_started_ms"] = round(((scene.deadline - scene.created_at).total_seconds() - rules.seconds) * 1000)
+    if trial.protocol_id:
+        row |= {"live_labels": rules.live_labels, "tools": " ".join(("pen", *rules.tools))}
+    if prompt:
+        row |= {"prompt_label": prompt.label, "prompt_image": prompt.image, "prompt_sound": prompt.sound}
+        row |= {carried_column(name).name: value for name, value in prompt.extra.items()}
+    return row
 
 
 def object_rows(submission: Submission) -> Iterator[Row]:
@@ -143,6 +205,7 @@ def strokes_and_points(submission: Submission) -> tuple[list[Row], bytes]:
                 "pointer": stroke.pointer,
                 "dx": stroke.dx,
                 "dy": stroke.dy,
+                "late": stroke.late,
             }
         )
     return rows, b"".join(encoded)

@@ -5,9 +5,10 @@ from uuid import UUID
 
 from django.db import InterfaceError, OperationalError
 
+from scenes.editing import clock
 from scenes.live import worker
 from studies.models import Trial
-from studies.participation import flow
+from studies.participation import flow, timing
 from studies.review import quality
 
 log = logging.getLogger(__name__)
@@ -15,6 +16,14 @@ log = logging.getLogger(__name__)
 SCENES_A_TURN = 100
 _unrankable: set[UUID] = set()
 """Scenes that failed in this process. Trying them again at every turn would keep out all the others."""
+
+
+def submit_overdue() -> None:
+    """Submits the scenes whose time ran out with no page there to do it."""
+    timing.start_missed_clocks()
+    for scene_id in clock.overdue().values_list("pk", flat=True):
+        if clock.submit_for_page(scene_id):
+            flow.record_submission(scene_id)
 
 
 def record_submissions() -> None:

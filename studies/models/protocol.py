@@ -3,7 +3,13 @@
 from django.db import models
 
 from scenes.models import Asset
+from scenes.rules import TOOLS
+from studies.models.prompt import PromptList
 from studies.models.study import Study
+
+
+def all_tools() -> list[str]:
+    return list(TOOLS)
 
 
 class Protocol(models.Model):
@@ -12,6 +18,21 @@ class Protocol(models.Model):
     class Order(models.TextChoices):
         BALANCED = "balanced", "Balanced across participants"
         FIXED = "fixed", "Fixed, as listed"
+        RANDOM = "random", "Random"
+
+    class Assignment(models.TextChoices):
+        BETWEEN = "between", "Between people: each gets one condition"
+        WITHIN = "within", "Within people: each gets all, in turn"
+
+    class Labelling(models.TextChoices):
+        REQUIRED = "required"
+        OPTIONAL = "optional"
+        OFF = "off"
+
+    class ImagePlace(models.TextChoices):
+        BESIDE = "beside", "Stays beside the canvas"
+        UNDER = "under", "Lies under the canvas"
+        VANISH = "vanish", "Vanishes before drawing"
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="protocols")
     version = models.PositiveIntegerField()
@@ -21,13 +42,22 @@ class Protocol(models.Model):
     groups = models.JSONField(help_text="Each has a name, categories (none: all the model knows), fewest and most.")
     order = models.CharField("group order", max_length=8, choices=Order, default=Order.BALANCED)
     min_objects = models.PositiveIntegerField("fewest objects in a scene", default=3)
-    quota = models.PositiveIntegerField("drawings wanted of each category", default=30)
+    quota = models.PositiveIntegerField("drawings wanted of each category", default=30, null=True, blank=True)
     instructions = models.TextField()
     consent = models.TextField("consent text")
     questions = models.JSONField(default=list, blank=True, help_text="Each has a text and choices (none: free text).")
     practice = models.BooleanField("start with a short practice", default=True)
     live_labels = models.BooleanField(default=False)
     grouping = models.BooleanField("group strokes into objects automatically", default=False)
+    labelling = models.CharField(max_length=8, choices=Labelling, default=Labelling.REQUIRED)
+    own_labels = models.BooleanField("people may type labels of their own", default=False)
+    prompts = models.ForeignKey(PromptList, models.RESTRICT, null=True, blank=True, related_name="protocols")
+    image_place = models.CharField("a prompt's image", max_length=6, choices=ImagePlace, default=ImagePlace.BESIDE)
+    view_seconds = models.FloatField(null=True, blank=True, help_text="The prompt is shown alone for this long.")
+    draw_seconds = models.FloatField(null=True, blank=True)
+    tools = models.JSONField(default=all_tools, blank=True, help_text="Those allowed besides the pen.")
+    conditions = models.JSONField(default=list, blank=True, help_text="See `studies.design.conditions.Condition`.")
+    assignment = models.CharField(max_length=7, choices=Assignment, default=Assignment.BETWEEN)
     method = models.CharField(max_length=30, default="context")
     model = models.ForeignKey(Asset, models.PROTECT, related_name="+")
     graph = models.ForeignKey(Asset, models.PROTECT, related_name="+", verbose_name="relation graph")

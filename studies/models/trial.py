@@ -12,6 +12,7 @@ from django.dispatch import receiver
 from ink import limits
 from scenes.models import Scene
 from studies.models.participant import Participant
+from studies.models.prompt import Prompt
 from studies.models.protocol import Protocol
 from studies.models.study import Split, Study
 
@@ -39,10 +40,15 @@ class Trial(models.Model):
     )
     name = models.TextField(help_text="The scene_id of exports.")
     group = models.TextField(blank=True)
-    prompt = models.CharField(max_length=limits.LABEL_LENGTH, blank=True)
+    position = models.PositiveIntegerField(null=True, blank=True, help_text="Among the participant's trials, from 1.")
+    prompt = models.TextField(blank=True, help_text="What was asked for, in words.")
+    prompt_row = models.ForeignKey(Prompt, models.RESTRICT, null=True, blank=True, related_name="+")
+    prompt_key = models.CharField(max_length=limits.NAME_LENGTH, blank=True, help_text="That row's, for counting.")
     condition = models.CharField(max_length=limits.NAME_LENGTH, blank=True)
     practice = models.BooleanField(default=False)
-    deadline = models.DateTimeField(null=True, blank=True)
+    view_seconds = models.FloatField(null=True, blank=True)
+    started_at = models.DateTimeField(null=True, blank=True, help_text="Empty while it waits for Start.")
+    deadline = models.DateTimeField(null=True, blank=True, help_text="Only without a scene, which has its own.")
     finished_at = models.DateTimeField(null=True, blank=True)
     split = models.CharField(max_length=10, choices=Split)
     shuffle = models.BigIntegerField(default=new_shuffle, help_text="Position in the review queue.")
@@ -71,6 +77,7 @@ class Trial(models.Model):
         indexes = [
             models.Index(fields=["study", "shuffle"], name="review_queue"),
             models.Index(fields=["study", "stroke_count"], name="possible_copies"),
+            models.Index(fields=["started_at"], condition=Q(finished_at=None), name="under_way"),
             models.Index(fields=["study"], condition=Q(measured_at=None), name="not_yet_measured"),
             models.Index(
                 fields=["id"], condition=Q(min_label_probability=None, protocol__isnull=False), name="not_yet_ranked"
@@ -79,6 +86,11 @@ class Trial(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def is_blank(self) -> bool:
+        """Time ran out before anything was drawn."""
+        return self.measured_at is not None and self.stroke_count == 0
 
     @property
     def effective_status(self) -> str:

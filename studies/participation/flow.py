@@ -9,14 +9,17 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 from uuid import UUID
 
+import msgspec
 from django.core.exceptions import ObjectDoesNotExist
+from django.urls import reverse
 from django.utils import timezone
 
 from scenes.models import Scene
 from studies.design.task_types import TrialPlan, task_of
 from studies.locking import locked
-from studies.models import Participant, Trial, new_token
-from studies.participation import seats
+from studies.models import Participant, Protocol, Trial, new_token
+from studies.participation import seats, timing
+from studies.participation.allocation import allocate
 from studies.participation.progress import Progress, Step, came_too_late, next_step, open_trial, progress_of
 from studies.participation.splits import split_of
 from studies.review import quality
@@ -35,9 +38,18 @@ def advance(participant: Participant) -> Participant:
 def answer(participant: Participant, answers: dict[str, str]) -> Participant:
     """The answers are kept even if the study has become full meanwhile."""
     with _acting(participant) as participant:
-        if participant.stage == Stage.QUESTIONS and participant.status != Status.WITHDRAWN:
+        if participant.stage == Stage.QUESTIONS and participant.status not in (Status.WITHDRAWN, Status.SCREENED_OUT):
             participant.answers, participant.stage = answers, Stage.PRACTICE
         _advance(participant)
+    return participant
+
+
+def start_trial(participant: Participant, trial_id: int) -> Participant:
+    """Starts the viewing or the drawing of a trial that waits for it. Starting again changes nothing."""
+    with _acting(participant) as participant:
+        upcoming = next_step(participant)
+        if upcoming.step == Step.TRIAL:
+            participant.trials.filter(pk=trial_id, started_at=None).update(started_at=timezone.now())
     return participant
 
 
@@ -77,7 +89,15 @@ def record_submission(scene_id: UUID) -> None:
     """Finishes and measures the scene's trial, if it has one. The participant need not be there any more."""
     with suppress(ObjectDoesNotExist), locked(Participant.objects.get(trials__scene=scene_id)) as participant:
         _finish_submitted(participant)
+        if participant.study:  # ink that was drawn in time may arrive after the server has submitted
+            quality.measure_again(participant.study, participant.trials.filter(scene=scene_id, scene__timed_out=True))
         _complete_if_done(participant)
+
+
+def media_address(participant: Participant, media_id: int) -> str:
+    """Where this person's page gets an image or a sound of their open trial."""
+    page = reverse("take-media", args=[participant.consented_protocol.study.code, participant.pseudonym])
+    return f"{page}?file={media_id}"
 
 
 @contextmanager
@@ -112,10 +132,12 @@ def _complete_if_done(participant: Participant) -> None:
 def _advance(participant: Participant, *, another: bool = False) -> None:
     if not seats.claim(participant):
         return
-    if participant.stage != Stage.QUESTIONS and came_too_late(participant):
-        participant.status = Status.IDLE
-        return
     task = task_of(participant.consented_protocol)
+    if participant.stage != Stage.QUESTIONS:
+        if came_too_late(participant):
+            participant.status = Status.IDLE
+            return
+        allocate(participant, task)
     while True:
         _complete_if_done(participant)
         upcoming = next_step(participant)
@@ -125,7 +147,7 @@ def _advance(participant: Participant, *, another: bool = False) -> None:
             return
         if participant.stage == Stage.PRACTICE:
             practised, _ = participant.trials.filter(practice=True).delete()
-            if not practised and task.protocol.practice and (plan := task.practice_trial(group)):
+            if not practised and task.protocol.practice and (plan := task.practice_trial(participant, group)):
                 _deal(participant, upcoming.progress, plan, practice=True)
             else:
                 participant.stage = Stage.TRIALS
@@ -137,11 +159,11 @@ def _advance(participant: Participant, *, another: bool = False) -> None:
 
 def _deal(participant: Participant, progress: Progress, plan: TrialPlan, *, practice: bool = False) -> None:
     protocol, group = participant.consented_protocol, progress.groups[progress.position].name
-    scene = None
-    if plan.rules:
-        scene = Scene.objects.create(
-            access_key=participant.access_key, rules=plan.rules, **protocol.recognition, **CANVAS
-        )
+    scene, row = None, plan.row
+    if rules := plan.rules:
+        if row and row.image_id and protocol.image_place == Protocol.ImagePlace.UNDER:
+            rules = msgspec.structs.replace(rules, underlay=media_address(participant, row.image_id))
+        scene = Scene.objects.create(access_key=participant.access_key, rules=rules, **protocol.recognition, **CANVAS)
     study = None if practice else participant.study
     participant.trials.create(
         study=study,
@@ -150,8 +172,13 @@ def _deal(participant: Participant, progress: Progress, plan: TrialPlan, *, prac
         practice=practice,
         name=f"{participant.pseudonym}-{new_token()[:8]}",
         group=group,
+        position=None if practice else progress.finished.total() + 1,
         prompt=plan.prompt,
+        prompt_row=row,
+        prompt_key=row.key if row else "",
         condition=plan.condition,
+        view_seconds=plan.view_seconds,
+        started_at=None if timing.waits_for_start(plan, protocol) else timezone.now(),
         deadline=None if plan.seconds is None else timezone.now() + timedelta(seconds=plan.seconds),
         split=split_of(progress.finished_in_group, study.seed if study else 0, participant.pseudonym, group),
     )

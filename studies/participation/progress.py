@@ -24,6 +24,7 @@ class Step(Enum):
     COMPLETED = auto()
     DISCARDED = auto()
     WITHDRAWN = auto()
+    SCREENED_OUT = auto()
 
 
 @dataclass(frozen=True)
@@ -87,11 +88,12 @@ def next_step(participant: Participant) -> NextStep:
     progress, trial = progress_of(participant), open_trial(participant)
     if participant.status == Status.WITHDRAWN:
         step = Step.WITHDRAWN
+    elif participant.status == Status.SCREENED_OUT:
+        step = Step.SCREENED_OUT
     elif participant.discarded and participant.status != Status.COMPLETED:
         step = Step.DISCARDED
     elif participant.status == Status.IDLE:
-        has_seat = participant.study is None or seats.has_free_seat(participant.study)
-        step = Step.CONTINUE if has_seat and not came_too_late(participant) else Step.FULL
+        step = Step.CONTINUE if seats.has_seat_for(participant) and not came_too_late(participant) else Step.FULL
     elif participant.stage == Stage.QUESTIONS:
         step = Step.QUESTIONS
     elif trial:
@@ -110,4 +112,4 @@ def came_too_late(participant: Participant) -> bool:
     if participant.trials.filter(practice=False).exists():
         return False
     task = task_of(participant.consented_protocol)
-    return not any(task.next_trial(participant, group) for group in task.groups)
+    return not task.has_first_trial(participant, list(task.conditions))

@@ -1,4 +1,4 @@
-"""Quotas: how many drawings of each category a study has, which it still wants, and which are surplus.
+"""Quotas: how many drawings of each category or prompt a study has, which it still wants, and which are surplus.
 
 Dealing, the dashboard and the export all count here: objects in scenes that are kept, by their label after review.
 Surplus is worked out and never stored, so it follows every discard, fixed label and change of quota.
@@ -7,7 +7,8 @@ Surplus is worked out and never stored, so it follows every discard, fixed label
 from collections import Counter
 from collections.abc import Mapping
 
-from django.db.models import Count, Func, QuerySet
+from django.db.models import Count, Func, Q, QuerySet, Window
+from django.db.models.functions import RowNumber
 
 from studies.models import Participant, Study, Trial
 from studies.participation import seats
@@ -30,6 +31,25 @@ def unfilled(study: Study, quota: Quota, without: Participant | None = None) -> 
     being_made = study.trials.filter(measured_at=None, participant__in=seats.seated(study, without))
     filled = kept(study) + Counter(being_made.values_list("prompt", flat=True))
     return {name: filled[name] for name, wanted in quota.items() if filled[name] < wanted}
+
+
+def with_ink(study: Study) -> QuerySet[Trial]:
+    """The kept trials that fill a quota. One whose time ran out on an empty canvas does not."""
+    return Selection().trials(study).filter(stroke_count__gt=0)
+
+
+def drawings(study: Study, condition: str, *, by: str, without: Participant | None = None) -> Counter[str]:
+    """How many drawings in a condition are kept or being made, `by` a field of their trials."""
+    being_made = Q(measured_at=None, participant__in=seats.seated(study, without))
+    counted = (with_ink(study) | study.trials.filter(being_made)).filter(condition=condition)
+    return Counter(dict(counted.values_list(by).annotate(count=Count("*"))))
+
+
+def surplus_of_prompts(study: Study, quota: int) -> set[int]:
+    """The kept trials that were finished after their prompt had its quota in their condition."""
+    place = Window(RowNumber(), partition_by=["prompt_key", "condition"], order_by=["finished_at", "pk"])
+    ranked = with_ink(study).exclude(prompt_key="").annotate(place=place)
+    return set(ranked.filter(place__gt=quota).values_list("pk", flat=True))
 
 
 def surplus(study: Study, quota: Quota) -> set[int]:

@@ -33,11 +33,11 @@ def path_signature(scene: Scene) -> bytes:
 def measure(trial: Trial, scene: Scene) -> None:
     """Sets the trial's fields, and does not save them."""
     strokes = scene.strokes
-    timed = all(stroke.shape[1] > 2 for stroke in strokes)
+    timed = bool(strokes) and all(stroke.shape[1] > 2 for stroke in strokes)
     trial.seconds = float(np.ptp(np.concatenate([stroke[:, 2] for stroke in strokes]))) / 1000 if timed else None
     trial.hurried = trial.seconds is not None and trial.seconds < HURRIED_SECONDS_AN_OBJECT * len(scene.objects)
     trial.labels = labels_in(scene)
-    trial.stroke_count, trial.path_signature = len(strokes), path_signature(scene)
+    trial.stroke_count, trial.path_signature = len(strokes), path_signature(scene) if strokes else b""
     trial.measured_at = timezone.now()
 
 
@@ -60,6 +60,8 @@ class Originals:
 
     def check(self, trial: Trial) -> None:
         """Marks `trial` as a copy, or else remembers it. Load its stroke count before it is saved as measured."""
+        if not trial.stroke_count:
+            return
         keys, signatures = self.load(trial.stroke_count)
         if (index := _first_alike(signatures, bytes(trial.path_signature))) is None:
             keys.append(trial.pk)
@@ -84,9 +86,16 @@ def measure_finished(study: Study, trials: QuerySet[Trial]) -> None:
         for submission in batch:
             trial = submission.trial
             measure(trial, submission.scene)
+            trial.hurried &= not submission.stored.scene.timed_out
             originals.check(trial)
             trial.min_label_probability = min_label_probability(submission)
             trial.save(update_fields=_MEASURES)
+
+
+def measure_again(study: Study, trials: QuerySet[Trial]) -> None:
+    """For trials whose scene may have changed since it was measured. Needs the study's lock."""
+    if trials.filter(study=study, measured_at__isnull=False).update(measured_at=None, copy_of=None):
+        measure_finished(study, trials)
 
 
 def min_label_probability(submission: Submission) -> float | None:

@@ -14,7 +14,7 @@ STATUSES = {
     "discarded": DISCARDED,
     "all": Q(measured_at__isnull=False),
 }
-FLAGS = {"hurried": Q(hurried=True), "copy": Q(copy_of__isnull=False)}
+FLAGS = {"hurried": Q(hurried=True), "copy": Q(copy_of__isnull=False), "timed_out": Q(scene__timed_out=True)}
 
 
 @dataclass(frozen=True)
@@ -27,27 +27,30 @@ class Selection:
     category: str = ""
     flag: str = ""
     split: str = ""
+    condition: str = ""
+    prompt: str = ""
+    """The id of a row of the prompt list."""
 
-    def condition(self) -> Q:
-        condition = Q(measured_at__isnull=False) & STATUSES[self.status]
+    def query(self) -> Q:
+        query = Q(measured_at__isnull=False) & STATUSES[self.status]
         exact = {"participant__pseudonym": self.participant, "group": self.group, "split": self.split}
-        condition &= Q(**{field: value for field, value in exact.items() if value})
+        exact |= {"condition": self.condition, "prompt_key": self.prompt}
+        query &= Q(**{field: value for field, value in exact.items() if value})
         if self.category:
-            condition &= Q(labels__contains=[self.category])
-        return condition & FLAGS[self.flag] if self.flag else condition
+            query &= Q(labels__contains=[self.category])
+        return query & FLAGS[self.flag] if self.flag else query
 
     def trials(self, study: Study) -> QuerySet[Trial]:
-        """Call `measures.settle` first, for the scenes that were just submitted."""
-        return study.trials.filter(self.condition())
+        return study.trials.filter(self.query())
 
     def described(self) -> dict[str, str]:
         return {name: value for name, value in asdict(self).items() if value}
 
     def counts(self, study: Study) -> dict[str, int]:
         """How many scenes it holds, and how many it leaves out and why."""
-        others = ~self.condition() & Q(measured_at__isnull=False)
+        others = ~self.query() & Q(measured_at__isnull=False)
         return study.trials.aggregate(
-            selected=Count("pk", filter=self.condition()),
+            selected=Count("pk", filter=self.query()),
             discarded=Count("pk", filter=others & DISCARDED),
             filtered_out=Count("pk", filter=others & ~DISCARDED),
             unsubmitted=Count("pk", filter=Q(measured_at=None, scene__isnull=False)),

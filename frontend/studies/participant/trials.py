@@ -3,16 +3,18 @@
 from typing import Any
 
 from django import forms
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
+from django.utils.translation import gettext
 
 from frontend.drawing.editor import editor_context
+from frontend.security import POLICY
 from frontend.studies.addresses import outside_address
 from frontend.studies.common import READ, WRITE, cleaned
 from frontend.studies.participant.pages import EXITS, address_of, participant_view, show
 from ink.limits import NAME_LENGTH
-from studies.models import Participant, Protocol
-from studies.participation import enrolment, flow, links
+from studies.models import Media, Participant, Protocol, Trial
+from studies.participation import enrolment, flow, links, timing
 from studies.participation.progress import Step, next_step
 
 
@@ -25,11 +27,15 @@ class TrialForm(forms.Form):
     trial = forms.IntegerField()
 
 
+class MediaForm(forms.Form):
+    file = forms.IntegerField()
+
+
 def questions_form(protocol: Protocol, data: Any = None) -> forms.Form:
     """Every question may be left unanswered."""
     form = forms.Form(data, label_suffix="")
     for number, question in enumerate(protocol.questions):
-        choices = [*((choice, choice) for choice in question["choices"]), ("", "Prefer not to say")]
+        choices = [*((choice, choice) for choice in question["choices"]), ("", gettext("Prefer not to say"))]
         form.fields[f"q{number}"] = (
             forms.ChoiceField(label=question["text"], choices=choices, widget=forms.RadioSelect, required=False)
             if question["choices"]
@@ -48,15 +54,51 @@ def current(request: HttpRequest, person: Participant) -> HttpResponse:
             return show(request, person, "participant/questions", form=questions_form(protocol), **context)
         case Step.TRIAL:
             if trial and trial.scene:
+                context |= _cues(person, trial)
                 context |= editor_context(trial.scene, submit_url=address_of(person, "take-next"))
-            return show(request, person, f"task_types/{protocol.kind}/trial", **context)
+            page = show(request, person, f"task_types/{protocol.kind}/trial", **context)
+            page["Content-Security-Policy"] = f"{POLICY}; media-src blob:"  # a sound is loaded whole before it plays
+            return page
         case Step.OFFER:
             return show(request, person, "participant/offer", **context)
         case Step.CONTINUE:
             return show(request, person, "participant/continue", **context)
-    onward = {Step.COMPLETED: protocol.study.completed_url, Step.FULL: protocol.study.full_url}.get(upcoming.step)
-    context |= {"why": upcoming.step.name.lower(), "onward": onward, "stay": "onward" not in request.GET}
+    context |= {"why": upcoming.step.name.lower(), "stay": "onward" not in request.GET}
     return show(request, person, "participant/exit", **context)
+
+
+def _media_of(trial: Trial, protocol: Protocol) -> dict[str, int]:
+    """The keys of the image and the sound that the trial's page may have now."""
+    row = trial.prompt_row
+    found = {"image": timing.shows_image(trial, protocol) and row.image_id, "sound": row.sound_id} if row else {}
+    return {kind: key for kind, key in found.items() if key}
+
+
+def _cues(person: Participant, trial: Trial) -> dict[str, Any]:
+    protocol, left = person.consented_protocol, timing.viewing_left(trial)
+    media = {kind: flow.media_address(person, key) for kind, key in _media_of(trial, protocol).items()}
+    phase = "drawing" if left == 0 else "viewing" if left else "ready"
+    if phase == "ready" and "image" in media and protocol.image_place == "vanish" and not trial.view_seconds:
+        phase = "looking"
+    return {"phase": phase, "viewing_left": left or 0, **media}
+
+
+@participant_view(READ)
+def media_file(request: HttpRequest, person: Participant) -> HttpResponse:
+    key, upcoming = cleaned(MediaForm(request.GET))["file"], next_step(person)
+    trial = upcoming.trial if upcoming.step == Step.TRIAL else None
+    if not trial or key not in _media_of(trial, person.consented_protocol).values():
+        return HttpResponse(status=404)
+    return HttpResponse(*Media.objects.values_list("data", "content_type").get(pk=key))
+
+
+@participant_view(WRITE)
+def start_trial(request: HttpRequest, person: Participant) -> HttpResponse:
+    """Answers with the seconds of viewing that are left, or null if the page is out of date."""
+    key = cleaned(TrialForm(request.POST))["trial"]
+    upcoming = next_step(flow.start_trial(person, key))
+    trial = upcoming.trial if upcoming.step == Step.TRIAL else None
+    return JsonResponse({"viewing": timing.viewing_left(trial) if trial and trial.pk == key else None})
 
 
 @participant_view(WRITE)

@@ -23,5 +23,7 @@ def overview(request: HttpRequest, study: Study, part: str = "dashboard") -> Htt
         scenes=dashboard.scenes(study),
         drawing=dashboard.drawing_now(study),
         groups=dashboard.by_group(study, task),
+        conditions=dashboard.by_condition(study, task),
+        prompts=dashboard.by_prompt(study, task),
         categories=dashboard.by_category(study, task),
     )

@@ -21,7 +21,7 @@ CHOICES = {
         "discarded": "Discarded",
         "all": "All",
     },
-    "flag": {"": "Any", "hurried": "Hurried", "copy": "Copies"},
+    "flag": {"": "Any", "hurried": "Hurried", "copy": "Copies", "timed_out": "Timed out"},
     "split": {"": "Any", **dict(Split.choices)},
     "order": {"": "Random", "doubt": "Model's doubt"},
 }
@@ -31,6 +31,8 @@ class FilterForm(forms.Form):
     status = forms.ChoiceField(choices=[*CHOICES["status"].items(), ("kept", "")], required=False)
     participant = forms.CharField(required=False)
     group = forms.CharField(required=False)
+    condition = forms.CharField(required=False)
+    prompt = forms.CharField(required=False)
     category = forms.CharField(required=False)
     flag = forms.ChoiceField(choices=CHOICES["flag"].items(), required=False)
     split = forms.ChoiceField(choices=CHOICES["split"].items(), required=False)
@@ -68,6 +70,9 @@ class Filter:
         menus = []
         for name in FilterForm.base_fields:
             chosen = self.values.get(name, "")
-            options = CHOICES.get(name) or {"": "Any"} | {value: value for value in (*found[name], chosen) if value}
+            if name in ("condition", "prompt") and not (chosen or found.get(name)):
+                continue  # a prompt is chosen from the dashboard or the list, since there can be thousands
+            values = (*found.get(name, ()), chosen)
+            options = CHOICES.get(name) or {"": "Any"} | {value: value for value in values if value}
             menus.append({"name": name, "options": options.items(), "chosen": chosen})
         return menus

@@ -1,5 +1,7 @@
 """The contact sheet, the queue, the log of decisions and the average drawings."""
 
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import BadRequest
@@ -16,12 +18,14 @@ from ink.checks import check_label
 from ink.errors import InputError
 from ink.limits import NAME_LENGTH
 from ink.names import did_you_mean
+from ink.render import Viewport
+from ink.scene import Box
 from studies.design.task_types import task_of
 from studies.models import Decision, Study, Trial
 from studies.participation import quotas
 from studies.review import averages, decisions, quality
 from studies.review.selection import STATUSES
-from studies.submissions import load_submissions, with_details
+from studies.submissions import Submission, load_submissions, with_details
 
 SCENES_A_PAGE = 24
 
@@ -45,7 +49,16 @@ def _waiting(wanted: Filter) -> QuerySet[Trial]:
 
 
 def _surplus(study: Study) -> set[int]:
-    return quotas.surplus(study, task_of(study.protocol()).quota())
+    return task_of(study.protocol()).surplus(study)
+
+
+def _picture(submission: Submission, tolerance: float) -> tuple[list[dict[str, Any]], str]:
+    """The objects, and the path of any ink that is in none."""
+    scene = submission.scene
+    if not scene.strokes:
+        return [], ""
+    viewport = Viewport(Box.around(scene.strokes), pictures.FRAME - 2 * pictures.MARGIN, pictures.FRAME / 2)
+    return pictures.objects(submission, tolerance), viewport.svg_path(scene.loose, tolerance) if scene.loose else ""
 
 
 def _go_to(trial: Trial | None, wanted: Filter) -> HttpResponse:
@@ -61,8 +74,7 @@ def contact_sheet(request: HttpRequest, study: Study) -> HttpResponse:
     keys = list(page)
     found = with_details(study.trials.all()).in_bulk(keys)
     tiles = [
-        (r.trial, pictures.objects(r, tolerance=3))
-        for r in load_submissions([found[key] for key in keys if key in found])
+        (r.trial, *_picture(r, tolerance=3)) for r in load_submissions([found[key] for key in keys if key in found])
     ]
     waiting = _waiting(wanted).aggregate(count=Count("pk"), newest=Max("measured_at"))
     return show(
@@ -80,7 +92,7 @@ def queue(request: HttpRequest, study: Study) -> HttpResponse:
 def scene(request: HttpRequest, study: Study, key: int) -> HttpResponse:
     wanted, trial = Filter.of(request, study), _submitted(study, key)
     [submission] = load_submissions([trial])
-    objects = pictures.objects(submission, tolerance=0.5)
+    objects, loose = _picture(submission, tolerance=0.5)
     for drawn in objects:
         if label := submission.stored.labels.get(drawn["key"]):
             drawn["own"] = label.name
@@ -98,7 +110,9 @@ def scene(request: HttpRequest, study: Study, key: int) -> HttpResponse:
         filter=wanted,
         trial=trial,
         objects=objects,
-        replay=pictures.replay(submission),
+        loose=loose,
+        late=sum(stroke.late for stroke in submission.stored.strokes),
+        replay=[] if trial.is_blank else pictures.replay(submission),
         previous=decisions.neighbour(among, trial, by_doubt=wanted.by_doubt, backwards=True),
         next=decisions.neighbour(among, trial, by_doubt=wanted.by_doubt),
         left=_waiting(wanted).count(),

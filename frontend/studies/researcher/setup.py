@@ -18,7 +18,7 @@ from frontend.studies.common import READ, WRITE, cleaned, researcher, show, stud
 from frontend.studies.researcher.forms.study import StudyForm
 from frontend.studies.researcher.forms.whole import SetUp
 from studies.access import studies_for
-from studies.design import protocols
+from studies.design import prompt_lists, protocols
 from studies.design.presets import PRESETS
 from studies.design.task_types import TASK_TYPES, task_of
 from studies.locking import lock_study
@@ -49,7 +49,9 @@ def create(request: HttpRequest) -> HttpResponse:
         with transaction.atomic():
             study = protocols.create_study(researcher(request), form.study.cleaned_data["name"], **form.settings())
             StudyForm(request.POST, instance=study).save()
-        messages.success(request, "The study is ready. Preview it, then hand out a link.")
+            prompt_lists.add_samples(study, preset)
+        samples = " It has sample prompts: upload your own under Prompts." * form.task_type.takes_prompt_list
+        messages.success(request, f"The study is ready. Preview it, then hand out a link.{samples}")
         return redirect("study-links", study.slug)
     return render(request, "studies/create.html", {"form": form, "preset": preset})
 
@@ -66,27 +68,31 @@ def estimate(request: HttpRequest, kind: str) -> HttpResponse:
     """How much work the form asks for, as it is filled in so far. Nothing is stored."""
     if kind not in TASK_TYPES:
         raise Http404
-    form = SetUp(request.POST, Study(), {"kind": kind, "groups": [], "questions": []})
+    study = studies_for(request.user).filter(slug=request.GET.get("study", "").replace("\0", "")).first()
+    form = SetUp(request.POST, Study(), {"kind": kind, "groups": [], "prompts": study and study.protocol().prompts})
     return HttpResponse(form.estimate(), content_type="text/plain; charset=utf-8")
 
 
 @study_view(READ + WRITE)
+@transaction.atomic
 def edit(request: HttpRequest, study: Study) -> HttpResponse:
     """A study keeps its task type, but one that has none yet can be given a preset."""
+    if request.method == "POST":
+        study = lock_study(study)
     current = study.protocol()
     task, start, preset = task_of(current), protocols.settings_of(current), request.GET.get("preset")
     if preset and not task.takes_participants:
         start |= {"practice": True} | _preset(preset)
-    form = SetUp(request.POST or None, Study.objects.get(pk=study.pk), start, current.version)
+    form = SetUp.for_editing(request.POST or None, study, start, current.version)
     if form.is_valid():
-        with transaction.atomic():
-            lock_study(study)
-            form.study.save(commit=False).save(update_fields=list(form.study.fields))
-            revised = protocols.revise(study, **form.settings())
+        form.study.save()
+        revised = protocols.revise(study, **form.settings())
+        if preset and not task.takes_participants:
+            prompt_lists.add_samples(study, preset)
         news = f"Saved as version {revised.version}. People who have already started finish under their own version."
         messages.success(request, "Saved." if revised == current else news)
         return redirect("study", study.slug)
-    versions = study.protocols.select_related("model", "graph").order_by("-version")
+    versions = study.protocols.select_related("model", "graph", "prompts").order_by("-version")
     return show(request, study, "edit", form=form, task=task, preset=preset, versions=versions)
 
 

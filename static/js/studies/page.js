@@ -12,8 +12,8 @@ document.addEventListener("click", (event) => {
   if (copy !== undefined) {
     /** @type {HTMLInputElement} */ (button.previousElementSibling).select();
     // The clipboard API is missing on a lab's plain-HTTP address.
-    if (document.execCommand("copy")) button.textContent = "Copied";
-    setTimeout(() => (button.textContent = "Copy"), 1500);
+    if (document.execCommand("copy")) button.textContent = button.dataset.copied ?? "";
+    setTimeout(() => (button.textContent = copy), 1500);
   }
 });
 

@@ -30,4 +30,5 @@ form.addEventListener("input", () => {
   timer = setTimeout(estimate, TYPING_MS);
 });
 estimate();
+for (const fault of form.querySelectorAll("details .errorlist")) fault.closest("details")?.setAttribute("open", "");
 /** @type {HTMLElement | null} */ (form.querySelector("[aria-invalid=true]"))?.focus();

@@ -12,6 +12,7 @@ from django.urls import reverse
 
 from frontend.studies import urls
 from scenes.models import Prediction
+from studies.design import prompt_lists
 from studies.models import Participant
 from studies.participation import flow, links
 from studies.review import decisions
@@ -50,6 +51,8 @@ def keys(study, owner):
     )
     links.invite(study, ["Ada"])
     by_folder = {"participants": person, "review": trial, "decisions": decisions.accept(trial, owner)}
+    prompt_lists.add_samples(study, "memory")
+    by_folder |= {"prompts": study.prompt_lists.get(), "media": study.media.first()}
     return {name: row.pk for name, row in (by_folder | {"reports": report, "jobs": report, "learn": learned}).items()}
 
 
@@ -134,7 +137,7 @@ def test_reading_deals_drops_and_measures_nothing(study, owner, state):
             flow.record_submission(scene.pk)
     before, researcher = everything(), signed_in(owner)
     own = [reverse(pattern.name, args=[study.code, person.pseudonym]) for pattern in urls.participant]
-    assert {client.get(url, follow=True).status_code for url in [*own, f"/join/{study.code}/"]} == {200, 405}
+    assert {client.get(url, follow=True).status_code for url in [*own, f"/join/{study.code}/"]} == {200, 400, 405}
     assert Client().get(f"/join/{study.code}/").status_code == 200
     for page in ("", "review/?order=doubt", "participants/", "export/"):
         assert researcher.get(f"/studies/small/{page}").status_code == 200

@@ -4,16 +4,24 @@ from typing import Any
 
 from django import forms
 
+from frontend.studies.researcher.forms.conditions import SecondsField, ToolsField
 from frontend.studies.researcher.forms.fields import CategoriesField, ParagraphsField, row_set
 from ink import limits
 from studies.design.protocols import SETTINGS
+from studies.design.task_types import TaskType
 from studies.models import Protocol
 
 METHODS = {
     "context": "Network and context (recommended)",
     "cnn": "Network alone",
     "paper": "Zhang et al.'s method",
+    "paper-product": "Zhang et al.'s method, with a product and a fitted temperature",
     "paper-no-spatial": "Zhang et al.'s method without the spatial term",
+}
+PROMPT_ORDERS = {
+    Protocol.Order.BALANCED: "Balanced: the least drawn first",
+    Protocol.Order.RANDOM: "Random",
+    Protocol.Order.FIXED: "Fixed, as in the table",
 }
 
 
@@ -22,6 +30,11 @@ class ProtocolForm(forms.ModelForm):
     consent = ParagraphsField(9, label="Consent text", help_text="Add who you are and how to reach you.")
     min_objects = forms.IntegerField(label="Fewest objects in a scene", min_value=1, max_value=limits.OBJECTS_PER_SCENE)
     quota = forms.IntegerField(label="Drawings wanted of each category", min_value=1, max_value=10**6)
+    view_seconds = SecondsField("Viewing time (seconds)", 0, "The prompt is shown first, with no canvas. Empty: none.")
+    draw_seconds = SecondsField(
+        "Drawing time (seconds)", 1, "When it runs out, what is there is submitted. Empty: no limit."
+    )
+    tools = ToolsField(required=True)
     method = forms.ChoiceField(choices=METHODS.items())
     grouping = forms.ChoiceField(
         label="Group strokes into objects automatically",
@@ -31,11 +44,25 @@ class ProtocolForm(forms.ModelForm):
         required=False,
     )
     keep_unknown = forms.BooleanField(label="Keep the categories that the model does not know", required=False)
-    based_on = forms.IntegerField(widget=forms.HiddenInput, required=False)
+    based_on = forms.CharField(widget=forms.HiddenInput, required=False)
 
     class Meta:
         model = Protocol
-        fields = [name for name in SETTINGS if name not in ("kind", "groups", "questions")]
+        fields = [name for name in SETTINGS if name not in ("kind", "groups", "questions", "conditions", "prompts")]
+        labels = {"assignment": "Conditions vary", "labelling": "Labelling objects"}
+
+    def offer(self, task_type: type[TaskType]) -> None:
+        """Keeps the fields that the task type has, in its words."""
+        for name in set(SETTINGS) - set(task_type.settings):
+            self.fields.pop(name, None)
+        order: Any = self.fields.get("order")
+        if task_type.takes_prompt_list:
+            order.label, order.choices = "Prompt order", PROMPT_ORDERS.items()
+            quota = self.fields["quota"]
+            quota.label, quota.required = "Drawings wanted of each prompt", False
+            quota.help_text = "In each condition. Empty: no limit."
+        elif order:
+            order.choices = [choice for choice in order.choices if choice[0] != Protocol.Order.RANDOM]
 
     def get_initial_for_field(self, field: forms.Field, field_name: str) -> Any:
         value = super().get_initial_for_field(field, field_name)
@@ -50,7 +77,7 @@ class ProtocolForm(forms.ModelForm):
 
 
 class GroupForm(forms.Form):
-    name = forms.CharField(max_length=60)
+    name = forms.CharField(max_length=limits.NAME_LENGTH)
     fewest = forms.IntegerField(label="Fewest scenes", initial=3, min_value=1, max_value=limits.SCENES_PER_GROUP)
     most = forms.IntegerField(label="Most scenes", initial=4, min_value=1, max_value=limits.SCENES_PER_GROUP)
     categories = CategoriesField(2, required=False)
@@ -60,7 +87,7 @@ class GroupForm(forms.Form):
             self.add_error("most", "This cannot be less than the fewest.")
 
 
-class PromptsForm(forms.Form):
+class ObjectsForm(forms.Form):
     """A study of single objects has one group."""
 
     categories = CategoriesField(6, help_text="With commas or line breaks between them.")
@@ -75,8 +102,26 @@ class PromptsForm(forms.Form):
         self.cleaned_data |= {"name": "objects", "fewest": self.cleaned_data.get("most")}
 
 
+class PromptsForm(forms.Form):
+    """A study with a prompt list has one group."""
+
+    most = forms.IntegerField(
+        label="Drawings by each participant",
+        help_text="Nobody gets a prompt twice, so there are fewer once the prompts run out.",
+        min_value=1,
+        max_value=limits.SCENES_PER_GROUP,
+    )
+    categories = CategoriesField(
+        2, label="Labels to choose from", help_text="Empty: all that the model knows.", required=False
+    )
+
+    def clean(self) -> None:
+        self.cleaned_data |= {"name": "prompts", "fewest": self.cleaned_data.get("most")}
+
+
 GROUP_ROWS = {
     "scenes": row_set(GroupForm, 1, limits.GROUPS_PER_STUDY),
-    "objects": row_set(PromptsForm, 1, 1),
+    "objects": row_set(ObjectsForm, 1, 1),
+    "prompts": row_set(PromptsForm, 1, 1),
 }
 """How each task type's groups are typed in."""
