@@ -39,11 +39,20 @@ class Rules(msgspec.Struct, frozen=True):
     underlay: str = ""
     """The address of an image that lies under the ink."""
     children: bool = False
-    """The page shows only a few large icons."""
+    """The page shows only a few large icons, so nothing is labelled."""
+
+    def __post_init__(self) -> None:
+        if self.children:
+            msgspec.structs.force_setattr(self, "labelling", "off")
 
     @property
     def is_one_object(self) -> bool:
         return self.one_object or bool(self.prompt)
+
+    @property
+    def can_label(self) -> bool:
+        """Whether the person drawing chooses labels."""
+        return not self.is_one_object and self.labelling != "off"
 
 
 decode = msgspec.json.Decoder(Rules).decode

@@ -72,14 +72,16 @@ def gallery(request: HttpRequest) -> HttpResponse:
 
 
 def _names(scenes: list[Scene]) -> dict[UUID, list[str]]:
-    """What is in each scene: the confirmed labels, then the model's guesses."""
+    """What is in each scene: the confirmed labels, then the guesses that the model is sure enough of."""
     names: dict[UUID, list[str]] = {scene.pk: [] for scene in scenes}
     ink = Stroke.objects.filter(scene=OuterRef("scene"), object_key=OuterRef("object_key"), state=Stroke.State.DRAWN)
     labels = Label.objects.filter(Exists(ink), scene__in=list(names), current=True).order_by("pk")
     for scene_id, name in labels.values_list("scene", "name"):
         names[scene_id].append(name)
     for scene_id, groups in predicted(scenes).items():
-        names[scene_id] += [best["label"] for group in groups for best in group["ranking"][:1]]
+        names[scene_id] += [
+            best["label"] for group in groups if not group.get("unsure") for best in group["ranking"][:1]
+        ]
     return {scene_id: list(dict.fromkeys(own)) for scene_id, own in names.items()}
 
 

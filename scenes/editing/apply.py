@@ -177,7 +177,7 @@ class _Draft:
     def _checked(self, typed: str, how: str) -> str:
         """The label as it is stored. A word from outside the vocabulary must be meant as the person's own."""
         rules = self.scene.rules
-        if not rules.prompt and (rules.labelling == "off" or rules.one_object):
+        if not rules.prompt and not rules.can_label:
             raise Refusal(because("no_labels"))
         try:
             name = check_label(typed, "label")
@@ -226,7 +226,7 @@ class _Draft:
     def _lack(self) -> Reason | None:
         """What keeps the scene from being finished."""
         rules, objects, labelled = self.scene.rules, self._objects(), self._labelled()
-        if rules.is_one_object or rules.labelling == "off":
+        if not rules.can_label:
             if not objects and rules.min_objects:
                 return because("no_ink")
         elif rules.labelling == "required" and objects.keys() - labelled:
@@ -242,7 +242,7 @@ class _Draft:
             ink = {key: sum(lengths[stroke] for stroke in strokes) for key, strokes in objects.items()}
             if sum(ink.values()) < rules.min_ink:
                 return because("little_ink")
-            if not rules.is_one_object and any(ink[key] < rules.min_ink for key in labelled & ink.keys()):
+            if rules.can_label and any(ink[key] < rules.min_ink for key in labelled & ink.keys()):
                 return because("small_object")
         return None
 

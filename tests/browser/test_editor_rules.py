@@ -54,7 +54,7 @@ def test_without_live_labels_the_picker_is_alphabetical_and_the_model_is_not_hea
 def test_submit_says_what_is_missing_and_waits_behind_unsent_edits(guest, network, stack, scene):
     draw(guest, "star")
     guest.locator("[data-part=submit]").click()
-    expect(guest.get_by_role("alert")).to_have_text("To finish, label 1 object and draw 1 more object.")
+    expect(guest.get_by_role("alert")).to_have_text("To finish, label 1 object.")
     drawing.label(guest, "star")
     network.cut()
     draw(guest, "cloud", 400)

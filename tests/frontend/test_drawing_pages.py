@@ -96,6 +96,14 @@ def test_search_needs_every_word_in_a_title_or_a_label(client, owner):
     assert "<garden>" not in client.get("/scenes/", {"q": "<garden>"}).text
 
 
+def test_search_knows_synonyms_and_plurals(client, owner):
+    lounge, street = scene_of(owner, "house", "tree"), scene_of(owner, "house")
+    for scene, name in ((lounge, "couch"), (street, "cell phone")):
+        scene.labels.filter(name="house").update(name=name)
+    assert found(client, "Sofa trees") == [lounge]
+    assert found(client, "mobile phone") == [street]
+
+
 @pytest.mark.parametrize("live_labels", [True, False])
 def test_guesses_name_a_scene_and_are_searched_only_with_live_labels(committing_db, client, owner, live_labels):
     recognisers.default_digest.cache_clear()

@@ -57,13 +57,13 @@ test("a move stops at the coordinate limit", () => {
 test("the rules say why a stroke cannot be drawn or the scene submitted", () => {
   const { editor } = open({ rules: { grouping: false, min_objects: 2, max_objects: 2 } });
   editor.draw(line());
-  assert.equal(editor.whyCannotSubmit, "To finish, label 1 object and draw 1 more object.");
+  assert.equal(editor.lack.text, "To finish, label 1 object.");
   editor.label("cat", "key");
   editor.draw(line());
   assert.equal(editor.whyCannotDraw, "");
   editor.label("dog", "key");
   assert.match(editor.whyCannotDraw, /at most 2 objects/);
-  assert.equal(editor.whyCannotSubmit, "");
+  assert.equal(editor.lack, null);
 });
 
 test("a submitted scene takes no edits", () => {
@@ -74,57 +74,34 @@ test("a submitted scene takes no edits", () => {
 });
 
 const PROMPT = { prompt: "cat", grouping: false, max_objects: 1 };
-const promptLabel = (object) => ({ op: "label", object, label: "cat", how: "prompt" });
 const SUBMIT = { op: "submit" };
 
-test("a prompt's label is sent with the submission, and not while drawing", async () => {
+test("a prompted drawing is one object, which the server labels", async () => {
   const { server, editor } = open({ rules: PROMPT });
   editor.draw(line());
   editor.draw(line(0, 900));
   const submitted = editor.submit();
   const edits = server.take();
-  assert.deepEqual(ops(edits), [["stroke"], ["stroke"], ["label", "submit"]]);
-  assert.deepEqual(edits[2].changes[0], promptLabel(editor.active.key));
-  assert.equal(editor.finished, false);
+  assert.deepEqual(ops(edits), [["stroke"], ["stroke"], ["submit"]]);
+  assert.deepEqual([sizes(editor), editor.finished], [[2], false]);
   for (const edit of edits) server.ack(edit);
   assert.equal(await submitted, true);
-});
-
-test("an object that already has the prompt's label is not labelled again", () => {
-  const { server, editor } = open({ rules: PROMPT, strokes: [stored("a", "o1")], labels: { o1: "cat" } });
-  editor.draw(line());
-  editor.submit();
-  assert.deepEqual(ops(server.take()), [["stroke"], ["submit"]]);
 });
 
 for (const [name, clear] of [
   ["undoing", (editor) => editor.undo()],
   ["erasing", (editor) => editor.erase(idsOf(editor.scene.drawn))],
 ]) {
-  test(`after ${name} everything, the prompt's label goes on what is drawn next`, () => {
+  test(`after ${name} everything, a prompted drawing must be begun again`, () => {
     const { server, editor } = open({ rules: PROMPT });
     editor.draw(line());
     clear(editor);
-    assert.equal(editor.whyCannotSubmit, "Draw it first.");
+    assert.equal(editor.lack.text, "Draw it first.");
     editor.draw(line());
     editor.submit();
-    const [stroke, submission] = server.take().slice(-2);
-    assert.deepEqual(submission.changes, [promptLabel(stroke.changes[0].object), SUBMIT]);
+    assert.deepEqual([editor.lack, server.take().at(-1).changes], [null, [SUBMIT]]);
   });
 }
-
-test("the objects that two tabs began for one prompt are submitted as one", () => {
-  const strokes = [stored("a", "o1"), stored("b", "o2")];
-  const group = (object) => ({ op: "group", strokes: ["a", "b"], object });
-  for (const [labels, changes] of [
-    [{}, [group("o1"), promptLabel("o1"), SUBMIT]],
-    [{ o2: "cat" }, [group("o2"), SUBMIT]],
-  ]) {
-    const { server, editor } = open({ rules: PROMPT, strokes, labels });
-    editor.submit();
-    assert.deepEqual(server.take()[0].changes, changes);
-  }
-});
 
 test("a refused submission leaves the scene and its history as they were", async () => {
   const { server, editor } = open({ rules: PROMPT });

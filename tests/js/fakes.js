@@ -1,5 +1,9 @@
 /** Stand-ins for the server and the browser, and the messages that tests are built from. */
 
+import { addTexts } from "../../static/js/drawing/text.js";
+
+addTexts(JSON.parse(process.env.EDITOR_TEXTS)); // test_node.py gives them, as a page does
+
 /** A transport whose server is the test. */
 export class FakeTransport {
   sent = [];
@@ -61,7 +65,9 @@ export const snapshot = ({ rules, ...fields } = {}) => ({
   id: "scene",
   revision: 0,
   clock: 0,
+  deadline: null,
   width: null,
+  height: null,
   submitted: false,
   clients: {},
   strokes: [],
@@ -73,6 +79,15 @@ export const snapshot = ({ rules, ...fields } = {}) => ({
     prompt: "",
     min_objects: 1,
     max_objects: 1000,
+    one_object: false,
+    labelling: "required",
+    own_labels: true,
+    display_names: {},
+    tools: ["undo", "eraser", "move"],
+    min_ink: 0,
+    seconds: null,
+    underlay: "",
+    children: false,
     ...rules,
   },
   ...fields,

@@ -1,6 +1,7 @@
 /** Forms and links marked `data-after-save` wait until every edit is saved. Going back to the drawing calls that off. */
 
 import { createElement } from "./dom.js";
+import { say } from "./text.js";
 
 /** @import { Sync } from "./sync.js" */
 
@@ -21,7 +22,7 @@ export function holdUntilSaved(sync) {
     const offline = sync.state === "lost" && !navigator.onLine; // the browser's error page would replace the drawing
     if ((sync.settled && !offline) || event.defaultPrevented) return;
     event.preventDefault();
-    notice.textContent = sync.settled ? "You are offline. Try again later." : "Waiting until the drawing is saved…";
+    notice.textContent = say(sync.settled ? "offline" : "waiting");
     document.querySelector("main")?.append(notice);
     if (sync.settled) return;
     latest = repeat;

@@ -1,4 +1,6 @@
-/** An object keeps one colour until its label is confirmed, and then turns to ink. A prompted one is always ink. */
+/** An object keeps one colour until its label is confirmed, and then turns to ink. One without a tag is always ink. */
+
+import { showsObjects } from "./rules.js";
 
 /** @import { SceneObject } from "./types" */
 /** @import { Editor } from "./editor.js" */
@@ -39,7 +41,7 @@ export class Palette {
 
   /** The name of an object's colour, which is both a CSS variable and a class. @param {SceneObject} object */
   nameOf(object) {
-    if (object.label !== null || this.#editor.rules.prompt) return "ink";
+    if (object.label !== null || !showsObjects(this.#editor.rules)) return "ink";
     return `hue-${this.#hues.get(object.strokes[0].id) ?? 0}`;
   }
 

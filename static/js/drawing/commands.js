@@ -2,6 +2,7 @@
 
 import { patch } from "./dom.js";
 import { contains } from "./geometry.js";
+import { canLabel } from "./rules.js";
 import { idsOf } from "./scene.js";
 import { shortcutOf } from "./shortcuts.js";
 
@@ -26,7 +27,7 @@ const NUDGE = 8;
 export function commandsFor(editor, ui) {
   const { scene, viewport, rules } = editor;
   const editable = () => !editor.locked;
-  const canEditObject = () => editable() && editor.active && !rules.prompt;
+  const canEditObject = () => editable() && editor.active && canLabel(rules);
   const active = () => /** @type {SceneObject} */ (editor.active);
   const previous = () => scene.objects[scene.objects.indexOf(active()) - 1];
 
@@ -41,7 +42,7 @@ export function commandsFor(editor, ui) {
   const nudge = (key, dx, dy) => ({
     keys: [key],
     run: () => editor.move(active(), (dx * NUDGE) / viewport.scale, (dy * NUDGE) / viewport.scale),
-    when: () => editable() && editor.active && ui.hasFocus(),
+    when: () => editable() && editor.may("move") && editor.active && ui.hasFocus(),
   });
   /** @type {(key: string, by: number) => Command} */
   const step = (key, by) => ({
@@ -50,7 +51,7 @@ export function commandsFor(editor, ui) {
       const from = editor.active ? scene.objects.indexOf(editor.active) : Math.min(0, -by);
       editor.select(scene.objects.at((from + by) % scene.objects.length));
       ui.focus();
-      if (editor.inkBox && !contains(viewport.box, active().box)) viewport.fit(editor.inkBox);
+      if (editor.contentBox && !contains(viewport.box, active().box)) viewport.fit(editor.contentBox);
     },
     when: () => scene.objects.length,
   });
@@ -66,15 +67,19 @@ export function commandsFor(editor, ui) {
 
   return {
     pen: tool("pen", "p"),
-    eraser: tool("eraser", "e"),
-    select: tool("select", "v"),
-    lasso: tool("lasso", "g", !rules.prompt),
-    suggest: tool("suggest", "b", rules.live_labels && !rules.prompt),
-    undo: { keys: ["mod+z"], run: () => editor.undo(), when: () => editable() && editor.undoStack.length },
+    eraser: tool("eraser", "e", editor.may("eraser")),
+    select: tool("select", "v", canLabel(rules) || editor.may("move")),
+    lasso: tool("lasso", "g", canLabel(rules)),
+    suggest: tool("suggest", "b", rules.live_labels && canLabel(rules)),
+    undo: {
+      keys: ["mod+z"],
+      run: () => editor.undo(),
+      when: () => editable() && editor.may("undo") && editor.undoStack.length,
+    },
     redo: {
       keys: ["mod+shift+z", "ctrl+y"],
       run: () => editor.redo(),
-      when: () => editable() && editor.redoStack.length,
+      when: () => editable() && editor.may("undo") && editor.redoStack.length,
     },
     ...Object.fromEntries([0, 1, 2, 3, 4].map(pick)),
     search: { keys: ["/", "l"], run: ui.search, when: canEditObject },
@@ -104,7 +109,7 @@ export function commandsFor(editor, ui) {
     delete: {
       keys: ["delete", "backspace"],
       run: () => editor.erase(idsOf(active().strokes)),
-      when: () => editable() && editor.active,
+      when: () => editable() && editor.may("eraser") && editor.active,
     },
     left: nudge("arrowleft", -1, 0),
     right: nudge("arrowright", 1, 0),
@@ -122,7 +127,10 @@ export function commandsFor(editor, ui) {
     },
     "zoom-in": { keys: ["+", "="], run: () => viewport.zoom(1.25) },
     "zoom-out": { keys: ["-"], run: () => viewport.zoom(0.8) },
-    fit: { keys: ["0", "f"], run: () => (editor.inkBox ? viewport.fit(editor.inkBox) : editor.resetViewport()) },
+    fit: {
+      keys: ["0", "f"],
+      run: () => (editor.contentBox ? viewport.fit(editor.contentBox) : editor.resetViewport()),
+    },
     help: { keys: ["?"], run: ui.help },
   };
 }
@@ -141,7 +149,7 @@ function isForFocusedControl({ target, key }) {
 /**
  * Wires up the buttons and keys.
  * @param {HTMLElement} root
- * @param {HTMLElement} keyScope the element within which key presses count
+ * @param {HTMLElement | null} keyScope the element within which key presses count, if they do
  * @param {Record<string, Command>} commands
  * @param {{before(): void, after(): void}} hooks
  * @returns {() => void} a function that updates which buttons are enabled and pressed
@@ -155,7 +163,7 @@ export function bindCommands(root, keyScope, commands, { before, after }) {
     if (enabled(command)) command.run();
     after();
   };
-  keyScope.addEventListener("keydown", (event) => {
+  keyScope?.addEventListener("keydown", (event) => {
     const focusedEditor = /** @type {Element} */ (event.target).closest(".editor");
     if (focusedEditor && focusedEditor !== root) return;
     const command = Object.values(commands).find(({ keys }) => keys.includes(shortcutOf(event)));

@@ -1,17 +1,19 @@
 /** The editor as a component: it joins an `Editor` to the markup of templates/drawing/editor.html. */
 
 import { bindCommands, commandsFor } from "./commands.js";
+import { runCountdown } from "./countdown.js";
 import { findPart, setText } from "./dom.js";
 import { Editor } from "./editor.js";
 import { bindOpenForm, bindSubmitForm } from "./forms.js";
-import { bindMenus } from "./menus.js";
-import { showPanel, showSaveStatus } from "./panel.js";
+import { bindMenus, closeMenus } from "./menus.js";
+import { holdGuessesWhileChoosing, showPanel, showSaveStatus } from "./panel.js";
 import { Picker } from "./picker.js";
 import { Pointers } from "./pointer.js";
 import { Reasons } from "./reasons.js";
 import { Stage } from "./stage.js";
+import { addTexts } from "./text.js";
 
-/** @import { EditorOptions } from "./types" */
+/** @import { EditorOptions, Texts } from "./types" */
 
 const NOTICE_MS = 6000;
 /** When the stage takes longer than this to update, the panel waits for the next frame. */
@@ -20,13 +22,14 @@ const STAGE_MS = 2;
 /**
  * With `globalKeys`, shortcuts and dropped files count anywhere on the page, and not only within `root`.
  * @param {HTMLElement} root
- * @param {EditorOptions & {globalKeys?: boolean}} options
+ * @param {EditorOptions & {globalKeys?: boolean, texts?: Texts, synonyms?: Record<string, string[]>}} options
  */
-export function mountEditor(root, { globalKeys = false, ...options }) {
+export function mountEditor(root, { globalKeys = false, texts = {}, synonyms = {}, ...options }) {
+  addTexts(texts, root.lang || undefined);
   const editor = new Editor(options);
   const stage = new Stage(root, editor);
   const pointers = new Pointers(stage);
-  const picker = new Picker(root, editor);
+  const picker = new Picker(root, editor, synonyms);
   const reasons = new Reasons(stage);
   const scope = globalKeys ? document.documentElement : root;
 
@@ -38,9 +41,10 @@ export function mountEditor(root, { globalKeys = false, ...options }) {
     hasFocus: () => stage.element.matches(":focus-within"),
   });
   const hooks = { before: () => pointers.finish(), after: () => editor.changed() };
-  const showButtons = bindCommands(root, scope, commands, hooks);
+  const showButtons = bindCommands(root, editor.rules.children ? null : scope, commands, hooks);
 
   bindMenus(root);
+  holdGuessesWhileChoosing(stage);
 
   const submitForm = root.querySelector("[data-part=submit-form]");
   const showSubmit = submitForm instanceof HTMLFormElement ? bindSubmitForm(editor, submitForm) : null;
@@ -92,6 +96,14 @@ export function mountEditor(root, { globalKeys = false, ...options }) {
     if (event.detail && target.closest(".guess, [data-command], [role=option]")) stage.focus();
   });
 
+  runCountdown(stage, {
+    stopInput() {
+      pointers.finish();
+      closeMenus();
+      for (const dialog of root.querySelectorAll("dialog")) dialog.close();
+    },
+    submit: () => (submitForm instanceof HTMLFormElement ? submitForm.requestSubmit() : editor.submit()),
+  });
   showSaveStatus(stage);
   render();
   return editor;

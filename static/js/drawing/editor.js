@@ -3,12 +3,13 @@
 import { clamp, contains, unionBox } from "./geometry.js";
 import { ConfirmedGuesses } from "./guesses.js";
 import { Outbox } from "./outbox.js";
+import { canLabel, isOneObject, lackOf } from "./rules.js";
 import { idsOf, Scene } from "./scene.js";
 import { Sync } from "./sync.js";
-import { pluralise } from "./text.js";
-import { Viewport } from "./viewport.js";
+import { listOf, say } from "./text.js";
+import { DEFAULT_WIDTH, Viewport } from "./viewport.js";
 
-/** @import { Box, Change, EditorOptions, Guess, RawStroke, SceneObject, Stroke, Tool } from "./types" */
+/** @import { Box, Change, EditorOptions, Guess, Prediction, RawStroke, Rules, SceneObject, Stroke, Tool } from "./types" */
 
 /**
  * Its events:
@@ -42,6 +43,13 @@ export class Editor extends EventTarget {
   redoStack = [];
   /** The reason that the server gave for closing the scene to this browser. */
   closedReason = "";
+  /** Whether the deadline has ended the drawing. */
+  timeUp = false;
+  /** The image under the ink. A scene without one counts as showing it. @type {"loading" | "shown" | "failed"} */
+  underlay;
+  #choosing = false;
+  /** A second look that waits while the first is being chosen from. @type {Prediction[] | null} */
+  #heldLabels = null;
   #confirmedGuesses = new ConfirmedGuesses(this);
   #idCount = 0;
   #outbox;
@@ -53,18 +61,30 @@ export class Editor extends EventTarget {
     this.rules = snapshot.rules;
     this.limits = limits;
     this.sceneWidth = snapshot.width;
-    this.autoGrouping = this.rules.grouping && !this.rules.prompt && !this.#outbox.manualGrouping;
+    /** The place of the underlay. @type {Box | null} */
+    this.underlayBox = this.rules.underlay
+      ? [0, 0, snapshot.width ?? DEFAULT_WIDTH, snapshot.height ?? DEFAULT_WIDTH]
+      : null;
+    this.underlay = this.rules.underlay ? "loading" : "shown";
+    this.autoGrouping = this.rules.grouping && !isOneObject(this.rules) && !this.#outbox.manualGrouping;
     this.sync = new Sync(transport, this.#outbox, limits.editsInFlight, {
       scene: (latest, edits) => {
         this.rules = latest.rules;
         this.scene.load(latest);
         for (const edit of edits) this.scene.apply(edit.changes);
       },
-      labels: (predictions) => this.scene.setPredictions(predictions),
+      labels: (predictions, again) => {
+        this.#heldLabels = again && this.#choosing ? predictions : null;
+        if (!this.#heldLabels) this.scene.setPredictions(predictions);
+      },
       refused: (reason, { changes }) => {
         // The history may build on the refused edit, unless that was a submission.
-        if (!changes.some(({ op }) => op === "submit")) [this.undoStack, this.redoStack] = [[], []];
-        this.notify(`That was not saved. ${reason}`);
+        const submitting = changes.some(({ op }) => op === "submit");
+        if (!submitting) [this.undoStack, this.redoStack] = [[], []];
+        this.notify(
+          // A submit that is refused has lost nothing, and its reason says all.
+          submitting && reason ? reason : say(reason ? "not_saved_because" : "not_saved", { reason }),
+        );
       },
       forbidden: (reason) => {
         this.closedReason = reason;
@@ -88,7 +108,48 @@ export class Editor extends EventTarget {
   }
 
   get locked() {
-    return this.scene.submitted || this.sync.state === "forbidden";
+    return this.scene.submitted || this.sync.state === "forbidden" || this.waiting || this.timeUp;
+  }
+
+  /** In milliseconds, by the server's clock. It is infinite while there is no deadline. */
+  get timeLeft() {
+    return Math.max(0, (this.scene.deadline ?? Infinity) - this.sync.clock(performance.now()));
+  }
+
+  /** Whether the time for drawing has yet to begin. */
+  get waiting() {
+    const { seconds } = this.rules;
+    return !!seconds && !this.scene.submitted && this.timeLeft > seconds * 1000;
+  }
+
+  /** Starts the clock. It cannot be undone, so it stays out of the history. */
+  start() {
+    this.#commit([{ op: "start", t: Math.floor(this.sync.clock(performance.now())) }], []);
+  }
+
+  runOut() {
+    this.timeUp = true;
+    this.changed();
+  }
+
+  /** @param {Rules["tools"][number]} tool */
+  may(tool) {
+    return this.rules.tools.includes(tool);
+  }
+
+  /** What the page calls a label. @param {string} label */
+  nameOf(label) {
+    const names = this.rules.display_names;
+    return Object.hasOwn(names, label) ? names[label] : label;
+  }
+
+  /** While someone is about to pick a guess, the guesses change only if the scene does. @param {boolean} choosing */
+  setChoosing(choosing) {
+    this.#choosing = choosing;
+    if (choosing || !this.#heldLabels) return;
+    this.scene.setPredictions(this.#heldLabels);
+    this.#heldLabels = null;
+    this.changed();
   }
 
   /** Whether the server has accepted the submission. */
@@ -113,16 +174,28 @@ export class Editor extends EventTarget {
     return this.rules.live_labels && (this.labelsAvailable || !object.outdated) ? object.prediction : null;
   }
 
-  /** The best labels for the active object or the prompted drawing. */
+  /** The object that the guesses on show are for: the active one, or the whole drawing. */
+  get #guessed() {
+    return isOneObject(this.rules) ? this.scene.objects[0] : this.active;
+  }
+
   get guesses() {
-    const object = this.rules.prompt ? this.scene.objects[0] : this.active;
+    const object = this.#guessed;
     if (!object) return [];
-    if (object.label !== null && !this.rules.prompt) return this.#confirmedGuesses.of(object);
+    if (object.label !== null && canLabel(this.rules)) return this.#confirmedGuesses.of(object);
     return this.predictionOf(object)?.ranking ?? [];
   }
 
-  get inkBox() {
-    return this.scene.objects.length ? unionBox(this.scene.objects) : null;
+  /** Whether the model thinks that none of its guesses fits. */
+  get unsure() {
+    const object = this.#guessed;
+    return Boolean(object?.label === null && this.predictionOf(object)?.unsure);
+  }
+
+  /** The box around the ink and the underlay. */
+  get contentBox() {
+    const boxes = this.underlayBox ? [...this.scene.objects, { box: this.underlayBox }] : this.scene.objects;
+    return boxes.length ? unionBox(boxes) : null;
   }
 
   /** Whether workers can be expected to answer. */
@@ -138,32 +211,26 @@ export class Editor extends EventTarget {
 
   /** Why no stroke can be drawn now, or "". */
   get whyCannotDraw() {
-    if (this.pointsLeft < 1) return "This scene is full: it cannot take more strokes.";
+    if (this.pointsLeft < 1) return say("full");
     const { objects } = this.scene;
-    if (this.autoGrouping || this.rules.prompt || objects.length < this.rules.max_objects) return "";
+    if (this.autoGrouping || !canLabel(this.rules) || objects.length < this.rules.max_objects) return "";
     if (objects.some((object) => object.key !== null && object.key === this.target)) return "";
-    return `This scene takes at most ${pluralise(this.rules.max_objects, "object")}. Select one to add strokes to it.`;
+    return say("most_objects", { count: this.rules.max_objects });
   }
 
-  /** Why the scene cannot be submitted now, or "". */
-  get whyCannotSubmit() {
-    const { objects } = this.scene;
-    const { prompt, min_objects: min, max_objects: max } = this.rules;
-    const unlabelled = objects.filter((object) => object.label === null).length;
-    if (prompt) return objects.length ? "" : "Draw it first.";
-    if (objects.length > max) return `Remove ${pluralise(objects.length - max, "object")}.`;
-    const steps = [];
-    if (unlabelled) steps.push(`label ${pluralise(unlabelled, "object")}`);
-    if (objects.length < min)
-      steps.push(`draw ${pluralise(min - objects.length, objects.length ? "more object" : "object")}`);
-    return steps.length ? `To finish, ${steps.join(" and ")}.` : "";
+  /** What keeps the scene from being submitted now. Once time is up, nothing does. */
+  get lack() {
+    return this.scene.submitted || this.timeUp ? null : lackOf(this.rules, this.scene.objects);
   }
 
   /** Shows the default area, or fits the ink if some lies outside it or came from a file, which may have any scale. */
   resetViewport() {
     this.viewport.home(this.sceneWidth);
-    const ink = this.inkBox;
-    if (ink && (!contains(this.viewport.box, ink) || this.scene.drawn.some((stroke) => !stroke.pointer)))
+    const ink = this.contentBox;
+    if (
+      ink &&
+      (this.underlayBox || !contains(this.viewport.box, ink) || this.scene.drawn.some((stroke) => !stroke.pointer))
+    )
       this.viewport.fit(ink);
   }
 
@@ -228,9 +295,16 @@ export class Editor extends EventTarget {
     this.#selectStroke(drawn.find(({ id }) => touched.has(id)) ?? drawn.find(({ object }) => keys.has(object)));
   }
 
-  /** @param {RawStroke & {screen: number[]}} stroke */
+  /** What was drawn after the deadline is cut off. @param {RawStroke & {screen: number[]}} stroke */
   draw(stroke) {
-    if (this.rules.prompt) this.target = this.scene.objects[0]?.key ?? this.target;
+    const { deadline } = this.scene;
+    const end = deadline === null ? -1 : (stroke.t ?? []).findIndex((t) => t > deadline);
+    if (!end) return;
+    if (end > 0) {
+      const { x, y, t, p } = stroke;
+      stroke = { ...stroke, x: x.slice(0, end), y: y.slice(0, end), t: t && t.slice(0, end), p: p && p.slice(0, end) };
+    }
+    if (isOneObject(this.rules)) this.target = this.scene.objects[0]?.key ?? this.target;
     if (!this.autoGrouping) this.target ??= this.#newId();
     const id = this.#newId();
     this.selected = id;
@@ -309,12 +383,12 @@ export class Editor extends EventTarget {
 
   /** Makes these strokes, and no others, one object: a split, a merge or both. @param {Stroke[]} strokes */
   regroup(strokes) {
-    if (!strokes.length || this.rules.prompt || this.locked) return;
+    if (!strokes.length || !canLabel(this.rules) || this.locked) return;
     const chosen = new Set(strokes);
     const touched = this.scene.objects.filter((object) => object.strokes.some((stroke) => chosen.has(stroke)));
     const whole = touched.filter((object) => object.strokes.every((stroke) => chosen.has(stroke)));
     if (!whole.length && this.scene.objects.length >= this.rules.max_objects) {
-      return this.notify(`This scene takes at most ${pluralise(this.rules.max_objects, "object")}.`);
+      return this.notify(say("max_objects", { count: this.rules.max_objects }));
     }
     const remainders = touched
       .filter((object) => !whole.includes(object))
@@ -325,10 +399,10 @@ export class Editor extends EventTarget {
     this.#perform([...remainders, { op: "group", strokes: idsOf(strokes), object: key }]);
     this.target = null;
     this.#selectStroke(strokes.at(-1));
-    const [kept, ...dropped] = new Set(labelled.map(({ label }) => `“${label}”`));
+    const [kept, ...dropped] = new Set(labelled.map(({ label }) => this.nameOf(label ?? "")));
     if (dropped.length) {
-      const names = new Intl.ListFormat("en").format(dropped);
-      this.notify(`Joined as ${kept}, which drops ${names}. Undo separates them again.`);
+      const names = listOf(dropped.map((label) => say("quoted", { label })));
+      this.notify(say(this.may("undo") ? "joined_undo" : "joined", { label: kept, dropped: names }));
     }
   }
 
@@ -366,28 +440,23 @@ export class Editor extends EventTarget {
     this.changed();
   }
 
-  /**
-   * The changes that make all the ink one object, labelled with the prompt. They go with the submission because the
-   * server stores the model's ranking at the moment of labelling. Two tabs may each have begun an object.
-   * @returns {Change[]}
-   */
-  #labelWithPrompt() {
-    const { prompt } = this.rules;
-    const { objects, drawn } = this.scene;
-    if (!prompt || !objects.length) return [];
-    const labelled = objects.find((object) => object.label === prompt);
-    const key = (labelled ?? objects[0]).key ?? this.#newId();
-    /** @type {Change[]} */
-    const changes = [];
-    if (drawn.some(({ object }) => object !== key)) changes.push({ op: "group", strokes: idsOf(drawn), object: key });
-    if (!labelled) changes.push({ op: "label", object: key, label: prompt, how: "prompt" });
-    return changes;
+  /** The changes that keep the proposed groups as they are on show. @returns {Change[]} */
+  #keepProposals() {
+    const proposed = this.scene.objects.slice(0, this.limits.objectsPerScene).filter(({ key }) => key === null);
+    return proposed.map(({ strokes }) => ({
+      op: "group",
+      strokes: idsOf(strokes),
+      object: `proposed-${this.#newId()}`,
+    }));
   }
 
   /** Submits the scene after any unsent edits. Returns whether the server agreed. */
   async submit() {
+    const t = this.sync.clock(performance.now());
+    /** @type {Change} */
+    const submit = this.scene.deadline === null ? { op: "submit" } : { op: "submit", t };
     // It cannot be undone, so it stays out of the history.
-    if (!this.locked) this.#commit([...this.#labelWithPrompt(), { op: "submit" }], []);
+    if (!this.scene.submitted && this.sync.state !== "forbidden") this.#commit([...this.#keepProposals(), submit], []);
     await this.sync.whenSettled();
     return this.finished;
   }

@@ -4,6 +4,7 @@ import { holdUntilSaved } from "./after-save.js";
 import { ageInDays, browserStorage, Outbox, scenesWithEdits } from "./outbox.js";
 import { SocketTransport } from "./socket.js";
 import { Sync } from "./sync.js";
+import { addTexts } from "./text.js";
 
 /** How long edits wait for their author to sign in again. */
 const KEEP_DAYS = 30;
@@ -18,6 +19,11 @@ async function flush(sceneId) {
   transport.close();
   for (const edit of sync.queue) if (ageInDays(edit) > KEEP_DAYS) outbox.remove(edit);
 }
+
+// A page without an editor has no texts of its own but these, which its body may translate.
+const { waiting = "Waiting until the drawing is saved…", offline = "You are offline. Try again later." } =
+  document.body.dataset;
+addTexts({ waiting, offline });
 
 // An editor sends its own scene's edits.
 for (const sceneId of scenesWithEdits(browserStorage()))

@@ -1,8 +1,13 @@
 /** The editor's forms: submitting a scene, and opening a file. */
 
 import { findPart, patch, setText } from "./dom.js";
+import { canLabel } from "./rules.js";
+import { say } from "./text.js";
 
 /** @import { Editor } from "./editor.js" */
+
+/** How long "Time is up" shows, at least. */
+const TIME_UP_MS = 800;
 
 /**
  * @param {Editor} editor
@@ -14,23 +19,31 @@ export function bindSubmitForm(editor, form) {
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
     if (busy) return;
-    if (!editor.scene.submitted && editor.whyCannotSubmit) {
-      editor.select(editor.scene.objects.find((object) => object.label === null));
-      return editor.notify(editor.whyCannotSubmit);
+    const { lack } = editor;
+    if (lack) {
+      if (canLabel(editor.rules)) editor.select(lack.object);
+      // An object that is too small is mended by drawing more of it.
+      if (lack.object?.label) editor.extend();
+      return editor.notify(lack.text);
     }
     busy = true;
     editor.changed();
     // On success it stays busy, so that a second press cannot post again while the next page loads.
-    if (await editor.submit()) return form.submit();
+    const pause = editor.timeUp && new Promise((resolve) => setTimeout(resolve, TIME_UP_MS));
+    const [agreed] = await Promise.all([editor.submit(), pause]);
+    if (agreed) return form.submit();
     busy = false;
     editor.changed();
   });
   return () => {
-    const whyCannotSubmit = editor.scene.submitted ? "" : editor.whyCannotSubmit;
-    setText(findPart(form, "missing", HTMLElement), whyCannotSubmit);
-    setText(button, busy ? "Submitting…" : editor.finished ? "Continue" : "Submit");
-    patch(button, { disabled: editor.sync.state === "forbidden" });
-    button.classList.toggle("primary", !whyCannotSubmit);
+    const { lack } = editor;
+    setText(findPart(form, "missing", HTMLElement), lack?.text ?? "");
+    setText(
+      findPart(form, "submit-text", HTMLElement),
+      say(busy ? "submitting" : editor.finished ? "continue" : "submit"),
+    );
+    patch(button, { disabled: editor.sync.state === "forbidden" || editor.waiting });
+    button.classList.toggle("primary", !lack);
   };
 }
 
@@ -47,7 +60,7 @@ export function bindOpenForm(editor, form, dropZone) {
     if (!file) return;
     if (file.size <= uploadBytes) return form.requestSubmit();
     input.value = "";
-    editor.notify(`${file.name} is too large: the limit is ${uploadBytes / 2 ** 20} MB.`);
+    editor.notify(say("large_file", { file: file.name, size: uploadBytes / 2 ** 20 }));
   };
   input.addEventListener("change", open);
   findPart(form, "open", HTMLButtonElement).addEventListener("click", () => {

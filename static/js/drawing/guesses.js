@@ -1,5 +1,7 @@
 /** The guesses for a confirmed object. `labels` messages leave such objects out, so a worker is asked. */
 
+import { canLabel } from "./rules.js";
+
 /** @import { Guess, SceneObject } from "./types" */
 /** @import { Editor } from "./editor.js" */
 
@@ -39,7 +41,7 @@ export class ConfirmedGuesses {
   async refresh() {
     const editor = this.#editor;
     const { rules, sync } = editor;
-    if (!rules.live_labels || rules.prompt || editor.locked) return;
+    if (!rules.live_labels || !canLabel(rules) || editor.locked) return;
     const rankings = this.#current;
     // A question that got no answer is asked again when labels return.
     if (!editor.labelsAvailable) return rankings.forEach((ranking, id) => ranking.length || rankings.delete(id));

@@ -1,6 +1,7 @@
 /** What the page says about the next step and about saving. */
 
-import { pluralise } from "./text.js";
+import { canLabel } from "./rules.js";
+import { say } from "./text.js";
 
 /** @import { SceneObject } from "./types" */
 /** @import { Editor } from "./editor.js" */
@@ -9,40 +10,45 @@ import { pluralise } from "./text.js";
 function objectHint(editor, active) {
   const { addingToActive, autoGrouping, guesses, rules } = editor;
   if (active.label !== null) {
-    if (addingToActive) return `New strokes join “${active.label}” until you press Next object.`;
-    return `Labelled “${active.label}”.${editor.whyCannotDraw ? "" : " Draw the next object."}`;
+    const label = editor.nameOf(active.label);
+    return say(addingToActive ? "adding" : editor.whyCannotDraw ? "labelled" : "labelled_draw_next", { label });
   }
-  if (addingToActive) return "Label it or press Next object to start another.";
-  if (!guesses.length) return rules.live_labels && editor.labelsAvailable ? "Looking…" : "Choose its label.";
-  return autoGrouping ? "What is it? Pick a label, or keep drawing." : "What is it? Pick a label.";
+  if (editor.unsure) return say(rules.own_labels ? "unsure_type" : "unsure_search");
+  if (addingToActive) return say("label_or_next");
+  if (guesses.length) return say(autoGrouping ? "pick_or_draw" : "pick");
+  if (rules.live_labels && editor.labelsAvailable) return say("looking");
+  return say(rules.labelling === "optional" ? "choose_if_you_like" : "choose");
 }
 
 /** The next step, among those that the scene's rules allow. @param {Editor} editor */
 export function hintFor(editor) {
   const { active, rules, suggestion, scene } = editor;
-  if (editor.sync.state === "forbidden") return "";
-  if (editor.locked) return editor.finished ? "Finished. It can no longer be changed." : "Submitting…";
-  if (rules.prompt) return editor.guesses.length ? "" : `Draw only “${rules.prompt}”, with nothing around it.`;
-  if (suggestion?.ranking === null) return "Suggestions return when labels do.";
-  if (suggestion) return suggestion.ranking ? "These would fit the place you marked." : "Asking…";
-  if (editor.tool === "suggest") return "Tap an empty place, or drag a box over one.";
-  if (editor.tool === "lasso") return "Draw a loop. The strokes inside it become one object.";
-  if (active) return objectHint(editor, active);
-  if (editor.tool === "select") return "Tap an object to select it, or drag it to move it.";
-  if (editor.tool === "eraser") return "Rub over a stroke to erase it.";
-  if (!editor.autoGrouping) return "Draw one object, then label it or press Next object.";
-  return scene.objects.length ? "Draw the next object." : "Strokes are grouped into objects as you go.";
+  if (editor.sync.state === "forbidden" || editor.waiting) return "";
+  if (editor.locked) return say(editor.finished ? "finished" : "submitting");
+  if (rules.prompt) return editor.guesses.length ? "" : say("draw_prompt", { label: editor.nameOf(rules.prompt) });
+  if (suggestion?.ranking === null) return say("suggestions_paused");
+  if (suggestion) return say(suggestion.ranking ? "suggested" : "asking");
+  if (editor.tool === "suggest" || editor.tool === "lasso") return say(`use_${editor.tool}`);
+  if (active && canLabel(rules)) return objectHint(editor, active);
+  if (editor.tool === "select") return say(editor.may("move") ? "use_move" : "use_select");
+  if (editor.tool === "eraser") return say("use_eraser");
+  if (!canLabel(rules)) return "";
+  return say(!editor.autoGrouping ? "draw_one" : scene.objects.length ? "draw_next" : "grouped");
 }
+
+/** @param {...string} messages */
+const joined = (...messages) => messages.filter(Boolean).reduce((first, second) => say("and", { first, second }));
 
 /** @type {(editor: Editor) => [state: string, text: string]} */
 export function saveStatus({ sync, scene, closedReason }) {
-  const waiting = `${pluralise(sync.queue.length, "change")} unsaved`;
-  if (closedReason === "deleted") return ["unsaved", "Closed: the scene is gone"];
-  if (sync.state === "forbidden") return ["unsaved", `${sync.queue.length ? waiting : "Closed"}: you were signed out`];
+  const count = sync.queue.length;
+  if (closedReason === "deleted") return ["unsaved", say("gone")];
+  if (sync.state === "forbidden") return ["unsaved", say(count ? "unsaved_signed_out" : "signed_out", { count })];
   if (sync.settled && sync.state !== "connecting")
-    return ["saved", sync.state === "lost" ? "Saved, but offline" : scene.submitted ? "Submitted" : "Saved"];
-  if (!sync.queue.length) return ["saving", "Loading…"]; // on connecting, or after a refused edit
-  const warning = sync.memoryOnly.size ? ". Keep this page open" : "";
-  if (sync.state === "lost") return ["unsaved", `Offline: ${waiting}${warning}`];
-  return sync.retryReason ? ["unsaved", `${waiting}${warning}. ${sync.retryReason}`] : ["saving", "Saving…"];
+    return ["saved", say(sync.state === "lost" ? "saved_offline" : scene.submitted ? "saved_submitted" : "saved")];
+  if (!count) return ["saving", say("loading")]; // on connecting, or after a refused edit
+  const warning = sync.memoryOnly.size ? say("keep_open") : "";
+  if (sync.state === "lost") return ["unsaved", joined(say("unsaved_offline", { count }), warning)];
+  if (sync.retryReason) return ["unsaved", joined(say("unsaved", { count }), warning, sync.retryReason)];
+  return ["saving", say("saving")];
 }

@@ -31,6 +31,9 @@ function reloadWhenForbidden(editor) {
 
 for (const root of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(".editor[data-scene]"))) {
   const options = JSON.parse(findPart(root, "options", HTMLElement).textContent);
+  // The page may have taken a while to load, which must not be added to a time limit.
+  const [loading] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+  if (loading?.responseStart) options.snapshot.clock += performance.now() - loading.responseStart;
   const transport = new SocketTransport(options.snapshot.id);
   const editor = mountEditor(root, { ...options, transport, storage: browserStorage() });
   const { sync } = editor;

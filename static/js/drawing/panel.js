@@ -2,8 +2,9 @@
 
 import { createElement, findPart, patch, renderList, setText } from "./dom.js";
 import { hintFor, saveStatus } from "./hints.js";
+import { canLabel } from "./rules.js";
 import { caption } from "./tags.js";
-import { percent } from "./text.js";
+import { percent, say } from "./text.js";
 
 /** @import { Guess } from "./types" */
 /** @import { Stage } from "./stage.js" */
@@ -17,21 +18,33 @@ const guessItem = () => createElement("li", { className: "guess" }, ...guessPart
 const guessButton = () =>
   createElement("button", { className: "guess" }, createElement("kbd", { ariaHidden: "true" }), ...guessParts());
 
-/** @type {(row: HTMLElement, guess: Guess) => void} */
-function updateGuess(row, { label, probability }) {
-  const [name, percentage] = row.querySelectorAll("span");
-  setText(name, label);
-  setText(percentage, percent(probability));
-  row.style.setProperty("--share", String(probability));
+/** @param {Stage} stage */
+export function holdGuessesWhileChoosing({ root, editor }) {
+  const list = findPart(root, "guesses", HTMLElement);
+  for (const type of ["pointerenter", "focusin"]) list.addEventListener(type, () => editor.setChoosing(true));
+  list.addEventListener("pointerleave", () => editor.setChoosing(false));
+  list.addEventListener("focusout", ({ relatedTarget }) => {
+    if (!list.contains(/** @type {Node | null} */ (relatedTarget))) editor.setChoosing(false);
+  });
 }
 
 /** @param {Stage} stage */
 function showGuesses({ root, editor }) {
   const part = (/** @type {string} */ name) => findPart(root, name, HTMLElement);
+  /** @type {(row: HTMLElement, guess: Guess) => void} */
+  const updateGuess = (row, { label, probability }) => {
+    const [name, percentage] = row.querySelectorAll("span");
+    setText(name, editor.nameOf(label));
+    setText(percentage, percent(probability));
+    row.style.setProperty("--share", String(probability));
+  };
   renderList(part("suggestions"), editor.suggestion?.ranking ?? [], guessItem, updateGuess);
-  const { guesses, locked, rules } = editor;
-  renderList(part("prompt-guesses"), rules.prompt ? guesses.slice(0, 3) : [], guessItem, updateGuess);
-  renderList(part("guesses"), locked || rules.prompt ? [] : guesses, guessButton, (button, guess, index) => {
+  const { guesses, locked } = editor;
+  const pickable = canLabel(editor.rules);
+  const murmur = part("prompt-guesses");
+  if (!pickable) murmur.dataset.lead = say(editor.unsure ? "perhaps" : "looks_like");
+  renderList(murmur, pickable ? [] : guesses.slice(0, 3), guessItem, updateGuess);
+  renderList(part("guesses"), pickable && !locked ? guesses : [], guessButton, (button, guess, index) => {
     updateGuess(button, guess);
     setText(button.children[0], String(index + 1));
     button.ariaPressed = String(guess.label === editor.active?.label);
@@ -48,7 +61,7 @@ export function showPanel(stage) {
   setText(part("hint"), hintFor(editor));
   patch(part("choices"), {
     className: `choices ${active ? palette.nameOf(active) : ""} ${live}`,
-    hidden: !active || editor.locked || Boolean(rules.prompt),
+    hidden: !active || editor.locked || !canLabel(rules),
   });
   patch(part("next"), { hidden: !editor.addingToActive });
   showGuesses(stage);
@@ -71,7 +84,8 @@ export function showSaveStatus({ root, editor }) {
   if (!sync.labelsCurrent) dataset.labels = "behind";
 
   // Screen readers hear of trouble and of each new best label, but not of every stroke being saved.
-  const best = () => (rules.prompt ? editor.guesses[0]?.label : active && caption(editor, active).name);
-  const spoken = state === "unsaved" ? "Your drawing is not saved yet." : sync.labelsCurrent && best();
+  const guess = () => (editor.unsure ? say("not_sure") : editor.nameOf(editor.guesses[0]?.label ?? ""));
+  const best = () => (canLabel(rules) ? active && caption(editor, active).name : guess());
+  const spoken = state === "unsaved" ? say("not_saved_yet") : sync.labelsCurrent && best();
   if (spoken) setText(part("announcement"), spoken);
 }

@@ -2,6 +2,7 @@
 
 import { lerp, clamp, distance } from "./geometry.js";
 import { closeMenus } from "./menus.js";
+import { canLabel } from "./rules.js";
 import { pan, DRAG_THRESHOLD, TAP_SLIDE, tools } from "./tools.js";
 
 /** @import { Gesture, Point, SceneObject } from "./types" */
@@ -93,10 +94,12 @@ export class Pointers {
     if (dismissed) return;
 
     let begin = tools[editor.tool];
-    if (event.button === BUTTON.eraser) begin = tools.eraser;
-    else if ((event.button === BUTTON.secondary || event.altKey) && !editor.rules.prompt) begin = tools.lasso;
+    if (editor.rules.children) begin = tools.pen;
+    else if (event.button === BUTTON.eraser && editor.may("eraser")) begin = tools.eraser;
+    else if ((event.button === BUTTON.secondary || event.altKey) && canLabel(editor.rules)) begin = tools.lasso;
     else if (event.button === BUTTON.middle || this.#spaceHeld) begin = pan;
     else if (event.button !== BUTTON.main) return;
+    if (editor.waiting || (editor.locked && editor.rules.children)) return;
     if (editor.locked && begin !== pan) begin = tools.select;
 
     // A stroke may start on a tag; only a tap selects the tag's object.
@@ -110,6 +113,12 @@ export class Pointers {
     const first = this.#press?.first;
     if (this.#editor.penOnly || Math.max(event.width, event.height) > PALM_SIZE) return false;
     if (first && first.pointerType !== "touch") return false;
+    if (this.#editor.rules.children) {
+      // There is no pinching. A finger that has not moved is a resting hand, and gives way to the next.
+      if (this.#press?.dragged) return false;
+      this.#cancel();
+      return true;
+    }
     if (event.isPrimary) this.#fingers.clear();
     if (this.#fingers.size && first && event.timeStamp - first.timeStamp > PINCH_MS && this.#press?.dragged)
       return false;
@@ -159,7 +168,7 @@ export class Pointers {
     const zooming = event.ctrlKey || event.metaKey;
     if (!zooming && document.documentElement.scrollHeight > innerHeight) return; // the page scrolls instead
     event.preventDefault();
-    if (this.#press) return;
+    if (this.#press || this.#editor.rules.children) return;
     const unit = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 16;
     if (zooming) this.#editor.viewport.zoom(Math.exp(-clamp(event.deltaY * unit, -25, 25) / 100), this.#onStage(event));
     else this.#editor.viewport.pan(-event.deltaX * unit, -event.deltaY * unit);

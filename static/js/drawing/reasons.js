@@ -1,6 +1,8 @@
 /** "Why this label?": what moved the active object's label, kept up to date while it is open. */
 
 import { createElement, findPart, patch, renderList, setText } from "./dom.js";
+import { canLabel } from "./rules.js";
+import { inEnglish, say } from "./text.js";
 
 /** @import { Reason } from "./types" */
 /** @import { Stage } from "./stage.js" */
@@ -25,7 +27,7 @@ export class Reasons {
     const { editor } = this.#stage;
     const { active } = editor;
     const label = active?.label ?? editor.guesses[0]?.label;
-    const possible = Boolean(label) && editor.rules.live_labels && !editor.rules.prompt && !editor.locked;
+    const possible = Boolean(label) && editor.rules.live_labels && canLabel(editor.rules) && !editor.locked;
     patch(findPart(this.#stage.root, "why-button", HTMLElement), { hidden: !possible });
     patch(this.#element, { hidden: !possible || !this.open });
     if (!active || this.#element.hidden) return this.#highlight(null);
@@ -34,7 +36,7 @@ export class Reasons {
     if (subject !== this.#subject) {
       this.#subject = subject;
       this.#objects = null;
-      this.#show([], editor.labelsAvailable ? "Asking…" : "Reasons return when labels do.");
+      this.#show([], say(editor.labelsAvailable ? "asking" : "reasons_paused"));
     }
     if (this.#asking || this.#objects === editor.scene.objects) return;
     if (!editor.labelsAvailable || !editor.sync.labelsCurrent) return;
@@ -44,9 +46,25 @@ export class Reasons {
     this.#asking = false;
     editor.changed();
     if (subject !== this.#subject) return;
-    if (!answer) this.#show([], "No answer came. The next change asks again.");
-    else if (!answer.reasons.length) this.#show([], `Nothing around it moved “${label}”: its shape decides.`);
-    else this.#show(answer.reasons, `Why “${label}”?`);
+    if (!answer) return this.#show([], say("no_answer"));
+    const name = editor.nameOf(label);
+    this.#show(this.#worded(answer.reasons, name), say(answer.reasons.length ? "why" : "no_reasons", { label: name }));
+  }
+
+  /**
+   * The server's sentences are English, and use the categories' own names. Elsewhere, plainer ones stand in for them.
+   * @param {Reason[]} reasons the shape's comes first
+   * @param {string} label
+   */
+  #worded(reasons, label) {
+    const { editor } = this.#stage;
+    if (inEnglish() && !Object.keys(editor.rules.display_names).length) return reasons;
+    return reasons.map((reason, index) => {
+      const neighbour = editor.scene.objectOf(reason.strokes[0] ?? null);
+      const key = `${neighbour ? "neighbour" : index ? "scene" : "shape"}_${reason.effect > 0 ? "for" : "against"}`;
+      const other = neighbour?.label ?? neighbour?.prediction?.ranking[0]?.label ?? "";
+      return { ...reason, text: say(key, { label, other: editor.nameOf(other) }) };
+    });
   }
 
   /**

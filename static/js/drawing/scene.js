@@ -29,6 +29,9 @@ export class Scene {
   labels = new Map();
   points = 0;
   submitted = false;
+  /** On the scene's clock. @type {number | null} */
+  deadline = null;
+  #seconds = 0;
   /** Counts the loads and edits. */
   version = 0;
   /** The last prediction that each stroke was in. @type {Map<string, Prediction>} */
@@ -48,6 +51,8 @@ export class Scene {
     for (const stroke of snapshot.strokes) this.#add(stroke);
     this.labels = new Map(Object.entries(snapshot.labels));
     this.submitted = snapshot.submitted;
+    this.deadline = snapshot.deadline;
+    this.#seconds = snapshot.rules.seconds ?? 0;
     this.version++;
     this.#objects = null;
   }
@@ -121,6 +126,9 @@ export class Scene {
         if (change.label === null) this.labels.delete(change.object);
         else this.labels.set(change.object, change.label);
         return inverse;
+      case "start":
+        this.deadline ??= change.t + this.#seconds * 1000;
+        return [];
       case "submit":
         this.submitted = true;
         return [];

@@ -4,7 +4,9 @@ import { Palette } from "./colours.js";
 import { findPart, setText } from "./dom.js";
 import { grow } from "./geometry.js";
 import { Layer, Painter } from "./paint.js";
+import { showsObjects } from "./rules.js";
 import { showTags } from "./tags.js";
+import { say } from "./text.js";
 
 /** @import { Box, Stroke, SceneObject } from "./types" */
 /** @import { Editor } from "./editor.js" */
@@ -20,6 +22,7 @@ export class Stage {
   #overlay;
   #tags;
   #penSeen = false;
+  #measured = false;
 
   /**
    * @param {HTMLElement} root
@@ -31,8 +34,9 @@ export class Stage {
     this.#tags = findPart(root, "tags", HTMLElement);
     this.palette = new Palette(root, editor);
     this.editor = editor;
-    this.#measure();
     editor.resetViewport();
+    this.#measure();
+    this.#loadUnderlay();
     this.#painter = new Painter(findPart(root, "ink", HTMLCanvasElement), editor.viewport);
     this.#overlay = new Layer(findPart(root, "overlay", HTMLCanvasElement), editor.viewport);
     this.clearOverlay();
@@ -50,13 +54,32 @@ export class Stage {
 
   /** The style sheet says how much room the controls take, as the stage's scroll padding, and how tall a tag is. */
   #measure() {
-    const { viewport, inkBox } = this.editor;
+    const { viewport, contentBox } = this.editor;
     const { width, height } = this.element.getBoundingClientRect();
     const style = getComputedStyle(this.element);
     const pixels = (/** @type {string} */ name) => parseFloat(style.getPropertyValue(name)) || 0;
     this.tagHeight = pixels("--tag-height");
     viewport.covered = /** @type {Box} */ (SIDES.map((side) => pixels(`scroll-padding-${side}`)));
-    if (width && height) viewport.resize(width, height, inkBox);
+    if (!width || !height) return; // a page may keep the editor hidden at first
+    viewport.resize(width, height, contentBox);
+    if (!this.#measured) this.editor.resetViewport();
+    this.#measured = true;
+  }
+
+  /** Whether someone can see it and draw on it. */
+  get visible() {
+    return this.#measured && !document.hidden && this.element.clientWidth > 0 && !this.element.closest("[inert]");
+  }
+
+  async #loadUnderlay() {
+    const { editor } = this;
+    if (!editor.underlayBox) return;
+    const image = findPart(this.root, "underlay", HTMLImageElement);
+    editor.underlay = await image.decode().then(
+      () => /** @type {const} */ ("shown"),
+      () => /** @type {const} */ ("failed"),
+    );
+    editor.changed();
   }
 
   /** The object whose tag an event is on. @param {Event} event */
@@ -72,7 +95,7 @@ export class Stage {
   }
 
   penDetected() {
-    if (this.#penSeen) return;
+    if (this.#penSeen || this.editor.rules.children) return; // a child has no switch to get fingers back
     this.#penSeen = this.editor.penOnly = true;
     findPart(this.root, "pen-only-row", HTMLElement).hidden = false;
     findPart(this.root, "pen-only", HTMLInputElement).checked = true;
@@ -126,12 +149,22 @@ export class Stage {
     }
     this.#painter.show(coloured);
     showTags(this, this.#tags);
-    this.#outline("selection", editor.hiddenStrokes.size || editor.rules.prompt ? undefined : editor.active?.box);
+    this.#outline(
+      "selection",
+      editor.hiddenStrokes.size || !showsObjects(editor.rules) ? undefined : editor.active?.box,
+    );
+    if (editor.underlayBox) this.#outline("underlay", editor.underlayBox, 0);
     this.#outline("neighbour", editor.scene.objectOf(this.highlighted)?.box);
     this.#outline("suggestion-box", editor.suggestion?.box, 0);
     const best = editor.suggestion?.ranking?.[0];
-    setText(findPart(this.root, "suggestion-box", HTMLElement), best ? `${best.label}?` : "");
+    setText(
+      findPart(this.root, "suggestion-box", HTMLElement),
+      best ? say("suggestion", { label: editor.nameOf(best.label) }) : "",
+    );
     this.element.dataset.tool = editor.locked ? "select" : editor.tool;
-    findPart(this.root, "blank", HTMLElement).hidden = editor.scene.objects.length > 0 || editor.locked;
+    findPart(this.root, "blank", HTMLElement).hidden = editor.contentBox !== null || editor.locked;
+    const wait =
+      editor.underlay === "failed" ? "no_underlay" : editor.timeUp ? "time_up" : editor.waiting && "get_ready";
+    setText(findPart(this.root, "curtain", HTMLElement), wait ? say(wait) : "");
   }
 }

@@ -1,6 +1,7 @@
 /** The client's side of docs/protocol.md: edits are kept until they are answered, and sent again after a break. */
 
 import { newClient } from "./outbox.js";
+import { say, sayWhy } from "./text.js";
 
 /** @import { Change, Edit, Prediction, Snapshot, Transport } from "./types" */
 /** @import { Outbox } from "./outbox.js" */
@@ -8,7 +9,7 @@ import { newClient } from "./outbox.js";
 /**
  * @typedef {object} Listener
  * @property {(snapshot: Snapshot, edits: Edit[]) => void} [scene] the server's state, and the edits that it lacks
- * @property {(predictions: Prediction[]) => void} [labels]
+ * @property {(predictions: Prediction[], again: boolean) => void} [labels] `again`: for the same revision as the last
  * @property {(reason: string, edit: Edit) => void} [refused]
  * @property {(reason: string) => void} [forbidden] the server closed the scene to this browser
  * @property {() => void} [changed] called when any public field may have changed
@@ -157,7 +158,10 @@ export class Sync {
   #send() {
     if (this.state !== "open" || this.#retryTimer) return;
     while (this.#sent < Math.min(this.queue.length, this.#maxInFlight)) {
-      const edit = this.queue[this.#sent++];
+      const edit = this.queue[this.#sent];
+      // The server keeps only one client's edits in order, so a submit could overtake an earlier page's ink.
+      if (this.queue[0].client !== edit.client && edit.changes.some(({ op }) => op === "submit")) return;
+      this.#sent++;
       // An empty edit is refused, which uses up the number and takes the change back.
       this.#transport.send(tooLarge(edit) ? { ...edit, changes: [] } : edit);
     }
@@ -180,7 +184,7 @@ export class Sync {
         break;
       case "retry":
         // Only the first reason is the cause. Later edits are told that an earlier one is missing.
-        if (!this.#retryTimer) this.retryReason = message.reason;
+        if (!this.#retryTimer) this.retryReason = sayWhy(message) || say("failed");
         this.#retryTimer ||= setTimeout(() => {
           this.#retryTimer = this.#sent = 0;
           this.#send();
@@ -188,8 +192,8 @@ export class Sync {
         break;
       case "labels":
         this.#revision.latest = Math.max(this.#revision.latest, message.revision);
+        this.#listener.labels?.(message.objects, message.revision === this.#revision.labelled);
         this.#revision.labelled = message.revision;
-        this.#listener.labels?.(message.objects);
         break;
       case "pong":
         this.labelsPaused = message.labels === "paused";
@@ -203,7 +207,8 @@ export class Sync {
   }
 
   /** @param {{type: string, client: string, seq: number, revision: number, reason: string}} answer */
-  #answered({ type, client, seq, revision, reason }) {
+  #answered(answer) {
+    const { type, client, seq, revision } = answer;
     const index = this.queue.findIndex((edit) => edit.client === client && edit.seq === seq);
     if (index < 0) return;
     const [edit] = this.queue.splice(index, 1);
@@ -215,7 +220,7 @@ export class Sync {
     if (type === "ack" && this.#notInSnapshot(edit)) this.#revision.shown++;
     if (type === "refused" && edit.changes.length) {
       this.#showsRefusedEdit = true;
-      this.#listener.refused?.(tooLarge(edit) ? "That change is too large to save." : reason, edit);
+      this.#listener.refused?.(tooLarge(edit) ? say("too_large") : sayWhy(answer), edit);
     }
   }
 

@@ -2,7 +2,8 @@
 
 import { createElement, patch, renderList, setText } from "./dom.js";
 import { clamp, grow, intersects } from "./geometry.js";
-import { percent } from "./text.js";
+import { showsObjects } from "./rules.js";
+import { percent, say } from "./text.js";
 
 /** @import { Box, SceneObject } from "./types" */
 /** @import { Editor } from "./editor.js" */
@@ -13,6 +14,7 @@ const MAX_TAGS = 30;
 /** How far the middle of a tag is from its object, in CSS pixels. */
 const DISTANCE = 24;
 const LETTER_WIDTH = 7;
+const WIDE_LETTERS = /[\u2e80-\ud7af]/g;
 
 const create = () =>
   createElement("button", {}, createElement("b"), " ", createElement("span"), " ", createElement("s"));
@@ -28,12 +30,13 @@ const firstStroke = (object) => object.strokes[0].id;
 export function caption(editor, object) {
   const prediction = editor.predictionOf(object);
   const [best] = prediction?.ranking ?? [];
-  const shapeOnly = prediction?.network?.label ?? "";
-  if (object.label !== null) return { name: object.label, percentage: "", shapeOnly: "" };
+  const shapeOnly = editor.nameOf(prediction?.network?.label ?? "");
+  if (object.label !== null) return { name: editor.nameOf(object.label), percentage: "", shapeOnly: "" };
   const expected = editor.rules.live_labels && editor.labelsAvailable;
-  if (!best) return { name: expected ? "…" : "No label", percentage: "", shapeOnly: "" };
-  const { label, probability } = best;
-  return { name: label, percentage: percent(probability), shapeOnly: shapeOnly === label ? "" : shapeOnly };
+  if (!best) return { name: expected ? "…" : say("no_label"), percentage: "", shapeOnly: "" };
+  if (prediction?.unsure) return { name: say("not_sure"), percentage: "", shapeOnly: "" };
+  const name = editor.nameOf(best.label);
+  return { name, percentage: percent(best.probability), shapeOnly: shapeOnly === name ? "" : shapeOnly };
 }
 
 /**
@@ -76,7 +79,7 @@ export function showTags({ editor, palette, tagHeight }, parent) {
   const visible = editor.scene.objects.filter(
     ({ box, strokes }) => intersects(box, inView) && !editor.hiddenStrokes.has(strokes[0].id),
   );
-  const objects = editor.rules.prompt
+  const objects = !showsObjects(editor.rules)
     ? []
     : visible.filter((object, i) => i >= visible.length - MAX_TAGS || object === active);
   const boxes = objects.map((object) => viewport.toStage(object.box));
@@ -86,11 +89,11 @@ export function showTags({ editor, palette, tagHeight }, parent) {
   const update = (tag, object, index) => {
     const { name, percentage, shapeOnly } = caption(editor, object);
     const texts = [name, percentage, shapeOnly];
-    const width = 36 + LETTER_WIDTH * texts.join("").length;
+    const width = 36 + LETTER_WIDTH * texts.join("").replace(WIDE_LETTERS, "ww").length;
     const { spot, free } = positionTag(boxes[index], width, tagHeight, viewport, taken, boxes);
     patch(tag, {
       hidden: !free && object !== active,
-      title: shapeOnly && `By its shape alone: ${shapeOnly}`,
+      title: shapeOnly && say("by_shape", { label: shapeOnly }),
       className: `tag ${palette.nameOf(object)}`,
       ariaPressed: String(object === active),
     });

@@ -13,6 +13,7 @@ import {
 } from "./geometry.js";
 import { widthAt } from "./nib.js";
 import { idsOf } from "./scene.js";
+import { say } from "./text.js";
 
 /** @import { Gesture, Point, Sample, SceneObject, Tool } from "./types" */
 /** @import { Editor } from "./editor.js" */
@@ -82,7 +83,7 @@ function pen(editor, stage, start, { pointerType }) {
         end();
         pointsLeft = editor.pointsLeft;
         samples = pointsLeft > 1 ? [last] : [];
-        if (!samples.length) return editor.notify(editor.whyCannotDraw || "This scene is full.");
+        if (!samples.length) return editor.notify(editor.whyCannotDraw || say("full"));
         nib = stage.overlayNib("ink");
         show(last);
       }
@@ -140,7 +141,7 @@ function select(editor, stage, start, event) {
     return null;
   }
   editor.select(object);
-  if (!object || editor.locked) return pan(editor, stage, start, event);
+  if (!object || editor.locked || !editor.may("move")) return pan(editor, stage, start, event);
   let [dx, dy] = [0, 0];
   const cancel = () => {
     editor.hiddenStrokes.clear();
@@ -182,7 +183,7 @@ function lasso(editor, stage, start) {
       stage.clearOverlay();
       const box = boxOf({ x: loop.map(({ x }) => x), y: loop.map(({ y }) => y), dx: 0, dy: 0 });
       const inside = editor.scene.drawn.filter((stroke) => intersects(box, stroke.box) && enclosed(stroke, loop));
-      if (!inside.length) return editor.notify("Draw a loop around the strokes that make one object.");
+      if (!inside.length) return editor.notify(say("empty_loop"));
       editor.regroup(inside);
       if (editor.tool === "lasso") editor.setTool("pen");
     },

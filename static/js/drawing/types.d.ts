@@ -25,7 +25,8 @@ export type Change =
   | { op: "move"; strokes: string[]; dx: number; dy: number }
   | { op: "group"; strokes: string[]; object: string | null }
   | { op: "label"; object: string; label: string | null; how: string }
-  | { op: "submit" };
+  | { op: "start"; t: number }
+  | { op: "submit"; t?: number };
 export type Edit = { type: "edit"; client: string; seq: number; changes: Change[] };
 
 /** What a scene allows. It comes in the `scene` message. */
@@ -50,16 +51,33 @@ export type Snapshot = {
   id: string;
   revision: number;
   clock: number;
+  deadline: number | null;
   width: number | null;
+  height: number | null;
   submitted: boolean;
   rules: Rules;
   clients: Record<string, number>;
   strokes: StoredStroke[];
   labels: Record<string, string>;
 };
-export type Prediction = { object: string | null; strokes: string[]; ranking: Guess[]; network: Guess | null };
+export type Prediction = {
+  object: string | null;
+  strokes: string[];
+  ranking: Guess[];
+  network: Guess | null;
+  unsure?: boolean;
+  look?: "first" | "second";
+};
+/** Sentences by key. One with a count has a form for each of a few counts. */
+export type Texts = Record<string, string | Record<string, string>>;
 export type Limits = Record<
-  "pointsPerStroke" | "pointsPerScene" | "strokesPerScene" | "coordinate" | "editsInFlight" | "uploadBytes",
+  | "pointsPerStroke"
+  | "pointsPerScene"
+  | "strokesPerScene"
+  | "objectsPerScene"
+  | "coordinate"
+  | "editsInFlight"
+  | "uploadBytes",
   number
 >;
 

@@ -5,7 +5,7 @@ import { clamp, contains, longestSide } from "./geometry.js";
 /** @import { Box, Point } from "./types" */
 
 /** A new scene's stage is this many units wide on every screen, so coordinates do not depend on the screen. */
-const DEFAULT_WIDTH = 1200;
+export const DEFAULT_WIDTH = 1200;
 /** The margin around fitted ink, in CSS pixels. */
 const MARGIN = 24;
 const ZOOM_RANGE = 32;

@@ -69,6 +69,12 @@ def test_a_name_may_be_typed_loosely(reader):
     assert show(reader, "  Cell_Phone ").context["category"] == "cell phone"
 
 
+def test_a_synonym_or_a_plural_leads_to_its_category(reader):
+    assert [show(reader, word).url for word in ("Sofa", "trees")] == [
+        f"/relations/?category={name}" for name in ("couch", "tree")
+    ]
+
+
 def test_an_unknown_name_gets_the_nearest_ones(reader):
     response = show(reader, "keybord")
     assert response.status_code == 404
