@@ -46,8 +46,27 @@ class BrowserUsed(Exception):
     """As many people have joined in this browser as may."""
 
 
-def is_full(study: Study, without: Participant | None = None) -> bool:
-    return not (seats.has_free_seat(study, without) and _has_prompts(study, without))
+def is_full(study: Study) -> bool:
+    """Whether the next person to come by the shared link would be turned away."""
+    try:
+        _find_room(study, None, has_id=recruiter_of(study).needs_id)
+    except Full:
+        return True
+    return False
+
+
+def _find_room(study: Study, leaving: Participant | None, *, has_id: bool) -> Participant | None:
+    """Raises `Full`, or returns whoever must let go of a prompt for the newcomer."""
+    if not seats.has_free_seat(study, leaving, has_id=has_id):
+        raise Full
+    if _has_prompts(study, leaving):
+        return None
+    drawing = study.trials.filter(finished_at=None).values("participant")
+    holders = seats.replaceable(study, has_id=has_id).filter(pk__in=drawing)
+    for holder in seats.quietest_first(holders)[:HOLDERS_TRIED]:
+        if _has_prompts(study, holder):
+            return holder
+    raise Full
 
 
 def _has_prompts(study: Study, without: Participant | None) -> bool:
@@ -77,15 +96,7 @@ def check_admission(
             counted = here.filter(Q(pk__in=seats.seated(study, leaving)) | Q(status__in=TURNS_USED) | Q(discarded=True))
             if counted.count() >= (1 if key and recruiter.timed else PEOPLE_A_BROWSER):
                 raise BrowserUsed
-    if not seats.has_free_seat(study, leaving, key):
-        raise Full
-    if _has_prompts(study, leaving):
-        return None
-    drawing = study.trials.filter(finished_at=None).values("participant")
-    for holder in seats.quietest_first(seats.replaceable(study, key).filter(pk__in=drawing))[:HOLDERS_TRIED]:
-        if _has_prompts(study, holder):
-            return holder
-    raise Full
+    return _find_room(study, leaving, has_id=bool(key))
 
 
 @transaction.atomic

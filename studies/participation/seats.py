@@ -47,9 +47,9 @@ def seated(study: Study, without: Participant | None = None) -> QuerySet[Partici
     return taking_part.exclude(pk__in=quiet(study)).exclude(pk__in=[without.pk] if without else [])
 
 
-def replaceable(study: Study, recruitment_key: str) -> QuerySet[Participant]:
-    """Those whose place the person with that key may have been given."""
-    if not (recruitment_key and recruiter_of(study).timed):
+def replaceable(study: Study, *, has_id: bool) -> QuerySet[Participant]:
+    """Those whose place a newcomer may have been given."""
+    if not (has_id and recruiter_of(study).timed):
         return study.participants.none()
     return seated(study).filter(status=Status.ACTIVE).exclude(recruitment_key="")
 
@@ -58,15 +58,15 @@ def quietest_first(people: QuerySet[Participant]) -> QuerySet[Participant]:
     return people.alias(last=Greatest("seen_at", Max("trials__scene__updated_at"))).order_by("last", "pk")
 
 
-def has_free_seat(study: Study, without: Participant | None = None, recruitment_key: str = "") -> bool:
+def has_free_seat(study: Study, without: Participant | None = None, *, has_id: bool = False) -> bool:
     if study.cap is None:
         return True
-    return seated(study, without).exclude(pk__in=replaceable(study, recruitment_key)).count() < study.cap
+    return seated(study, without).exclude(pk__in=replaceable(study, has_id=has_id)).count() < study.cap
 
 
 def has_seat_for(participant: Participant) -> bool:
     """Whether someone who holds no seat could take one."""
-    return participant.study is None or has_free_seat(participant.study, None, participant.recruitment_key)
+    return participant.study is None or has_free_seat(participant.study, has_id=bool(participant.recruitment_key))
 
 
 def claim(participant: Participant) -> bool:

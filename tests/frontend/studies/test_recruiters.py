@@ -218,7 +218,7 @@ def test_the_replacement_for_a_returned_place_gets_in_and_nobody_is_put_out(owne
     study = prompted_study(owner, ["sun", "tree"], quota=1, each=1) if kind == "objects" else study
     link, browsers = set_up(study, recruiter=recruiter, cap=2), [Client() for _ in range(3)]
     takes = [consent(browser, f"{link}?PROLIFIC_PID={number}") for number, browser in enumerate(browsers)]
-    assert ("This study is full" in Client().get(link).text) == (not recruiter)
+    assert ("This study is full" in Client().get(link).text) == enrolment.is_full(study) == (not recruiter)
     for browser, take in zip(browsers[1:], takes[1:], strict=True):
         assert study.completion_code in finish(browser, study, take).text
     assert "This study is full" in Client().get(f"{link}?PROLIFIC_PID=late").text
