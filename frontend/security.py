@@ -19,7 +19,7 @@ POLICY = f"{SOURCES}; frame-ancestors 'none'"
 def framed_by(response: HttpResponse, *origins: str) -> HttpResponse:
     """Lets those sites show the page in a frame. It must be one on which a click changes nothing here."""
     response["Content-Security-Policy"] = f"{SOURCES}; frame-ancestors {' '.join(origins)}"
-    response.xframe_options_exempt = True  # type: ignore[attr-defined]
+    response.xframe_options_exempt = True
     return response
 
 

@@ -53,7 +53,8 @@ class Recruiter:
 
     def read(self, query: Iterable[tuple[str, list[str]]]) -> dict[str, str]:
         """The parameters to keep, whatever their case. A placeholder that the site did not fill in is no value."""
-        names, found = {name.lower(): name for name in self.parameters}, {}
+        names = {name.lower(): name for name in self.parameters}
+        found: dict[str, str] = {}
         for given, values in query:
             for value in map(str.strip, values):
                 if not (name := names.get(given.lower())) or not value or PLACEHOLDER.fullmatch(value):

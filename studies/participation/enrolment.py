@@ -16,7 +16,7 @@ from studies.design.recruiters import recruiter_of
 from studies.design.task_types import task_of
 from studies.locking import lock_study, locked
 from studies.models import Job, Link, Participant, Protocol, Study
-from studies.participation import flow, links, quotas, seats
+from studies.participation import flow, links, seats
 from studies.participation.splits import split_of
 
 Stage, Status = Participant.Stage, Participant.Status
@@ -70,8 +70,7 @@ def _find_room(study: Study, leaving: Participant | None, *, has_id: bool) -> Pa
 
 
 def _has_prompts(study: Study, without: Participant | None) -> bool:
-    quota = task_of(study.protocol()).quota()
-    return not quota or bool(quotas.unfilled(study, quota, without))
+    return not task_of(study.protocol()).is_filled(study, without)
 
 
 def check_admission(

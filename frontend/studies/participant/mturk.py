@@ -1,7 +1,7 @@
 """The page that MTurk shows in a HIT's frame.
 
 Browsers keep a framed page's cookies from it, so the study opens in a tab of its own. The frame stays behind to take
-the completion code to MTurk. It reads no session and stores nothing.
+the completion code to MTurk. It needs no cookie and stores nothing.
 """
 
 import re

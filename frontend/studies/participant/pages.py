@@ -20,7 +20,7 @@ from studies.participation.exits import way_back
 from studies.participation.progress import Step, next_step
 
 View = Callable[[HttpRequest, Participant], HttpResponse | None]
-EXITS = tuple(step for step in Step if step.name in ("COMPLETED", "FULL", "DISCARDED", "WITHDRAWN", "SCREENED_OUT"))
+EXITS = (Step.COMPLETED, Step.FULL, Step.DISCARDED, Step.WITHDRAWN, Step.SCREENED_OUT)
 STATUSES = {"bad_link": 400, "no_id": 400, "not_held": 403, "spent": 404, "deleted": 410}
 
 
