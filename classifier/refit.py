@@ -1,7 +1,8 @@
-"""Teach a model new categories and a new crowd's way of drawing, by refitting its last layer.
+"""Teach a network new categories and a new crowd's way of drawing, by refitting its last layer.
 
 The body stays as it is, so this needs no torch and runs once over each drawing. The features of training drawings that
 the model file keeps are rehearsed beside the new examples, which stops a new category from taking over its neighbours.
+A head here is a row for each category, with the bias as its last column.
 """
 
 from collections.abc import Callable, Sequence
@@ -9,105 +10,107 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import log_softmax, logsumexp, softmax
 
 from classifier.model import Drawing, Model
 from classifier.weights import LABEL_SMOOTHING, Weights
 
 Floats = NDArray[np.float32]
+Progress = Callable[[str], None]
 
 MAX_CATEGORY_WEIGHT = 20  # for all of a category's examples, so that a study's frequencies do not become a prior
-MEMORY_WEIGHT = 0.2  # the weight of each drawing in the model's memory
-L2, L2_NEW = 50.0, 10.0  # penalties on the change in the weights of known and of new categories
+MEMORY_WEIGHT, MEMORY_WEIGHT_NEW = 0.2, 0.04  # of each remembered drawing, in fitting known and new categories
+L2, L2_NEW = 50.0, 0.3  # penalties on the change in their weights
 STEPS = 60
-MAX_ACCURACY_DROP = 0.006  # the share of known categories' drawings that boosting the new ones may make wrong
-MAX_BIAS_BOOST = 4.0  # in logits
+FOLDS = 4
+SHIFTS = np.arange(-4, 4.1, 0.25)  # of the new categories' logits
+MAX_SHARE = 0.05  # of all objects, that one new category is expected to be
+LOSS_AVERSION = 3  # a right answer that the study had before counts as this many new ones
 CHUNK = 256  # drawings between reports of progress
 
 
-def refit(model: Model, drawings: Sequence[Drawing], labels: Sequence[str], progress: Callable[[str], None]) -> Weights:
+def refit(model: Model, drawings: Sequence[Drawing], labels: Sequence[str], progress: Progress) -> Weights:
     """Weights whose categories are the model's, followed by the labels that it lacks."""
     categories = (*model.categories, *sorted(set(labels) - set(model.categories)))
-    known, added = len(model.categories), len(categories) - len(model.categories)
     chunks = []
     for first in range(0, len(drawings), CHUNK):
         progress(f"Looking at drawing {first + 1:,} of {len(drawings):,}")
         chunks.append(model.logits_and_features(drawings[first : first + CHUNK])[1])
     features, columns = np.vstack(chunks), np.array([categories.index(label) for label in labels])
-    targets = np.eye(len(categories), dtype=np.float32)[columns] * (1 - LABEL_SMOOTHING) + LABEL_SMOOTHING / len(
-        categories
-    )
 
     old, memory = model.weights.with_prefix("head."), model.weights.memory()
-    head = np.column_stack([old["weight"], old["bias"]])
-    memory_targets = _softmax(_logits(head, memory))
-    head = _solve(
-        np.vstack([head, np.tile(head.mean(0), (added, 1))]),  # new categories start as the mean row
-        np.repeat([L2, L2_NEW], [known, added]).astype(np.float32),
-        np.vstack([features, memory]),
-        np.vstack([targets, np.pad(memory_targets, ((0, 0), (0, added)))]),
-        np.concatenate(
-            [np.minimum(MAX_CATEGORY_WEIGHT / np.bincount(columns)[columns], 1), np.full(len(memory), MEMORY_WEIGHT)],
-            dtype=np.float32,
-        ),
-        progress,
-    )
-    if added:
-        study_logits = _logits(head, features[columns < known])
-        correct = study_logits[:, :known].argmax(1) == columns[columns < known]
-        head[known:, -1] += min(
-            _bias_boost(_logits(head, memory), memory_targets.max(1, initial=0), known),
-            _bias_boost(study_logits, correct, known),
-        )
+    head = start = np.column_stack([old["weight"], old["bias"]])
+    if (known := columns < len(start)).any():
+        head = _refit_known(start, features[known], columns[known], memory, progress)
+    if not known.all():
+        head = np.vstack([head, _fit_new(head, features, columns, memory, progress)])
     tensors = dict(model.weights.tensors)
     tensors["head.weight"], tensors["head.bias"] = head[:, :-1].astype(np.float16), head[:, -1]
     return Weights(replace(model.weights.card, categories=categories), tensors)
 
 
-def _bias_boost(logits: Floats, correct: NDArray, known: int) -> float:
-    """How much the new categories' bias can rise before the first `known` categories lose `MAX_ACCURACY_DROP`.
+def _refit_known(head: Floats, features: Floats, columns: NDArray, memory: Floats, progress: Progress) -> Floats:
+    labelled = np.eye(len(head), dtype=np.float32)[columns] * (1 - LABEL_SMOOTHING) + LABEL_SMOOTHING / len(head)
+    targets, inputs = np.vstack([labelled, softmax(_logits(head, memory), 1)]), np.vstack([features, memory])
+    weights = np.append(_example_weights(columns), np.full(len(memory), MEMORY_WEIGHT))
+    return head + _solve(inputs, _logits(head, inputs), targets, weights, len(head), L2, progress)
 
-    A category with twenty examples is predicted too seldom beside those that had thousands. `correct` is the
-    probability that each drawing is labelled correctly while no new category wins it.
+
+def _fit_new(head: Floats, features: Floats, columns: NDArray, memory: Floats, progress: Progress) -> Floats:
+    """Rows for the categories after the head's. Each competes with the others, and with all known ones as one class.
+
+    Their bias is then shifted to where they gain most beyond what they take from the known ones. That is judged on
+    drawings held out in turn, since a fit on so few examples is nearly perfect on those it has seen.
     """
-    margins = logits[:, :known].max(1) - logits[:, known:].max(1)
-    order = margins.argsort()
-    too_many = correct[order].cumsum() > MAX_ACCURACY_DROP * len(order)
-    return max(float(margins[order][too_many].min(initial=MAX_BIAS_BOOST)) - 0.01, 0)
+    added, inputs = columns.max() + 1 - len(head), np.vstack([features, memory])
+    classes = np.append(np.where(columns < len(head), added, columns - len(head)), np.full(len(memory), added))
+    weights = np.append(_example_weights(columns), np.full(len(memory), MEMORY_WEIGHT_NEW))
+    known = _logits(head, inputs)
+    start = np.pad(logsumexp(known, 1, keepdims=True), ((0, 0), (added, 0)))
+    targets = np.eye(added + 1, dtype=np.float32)[classes]
+
+    def fit(rows: NDArray[np.bool_] | slice) -> Floats:
+        return _solve(inputs[rows], start[rows], targets[rows], weights[rows], added, L2_NEW, progress)
+
+    folds = np.argsort(classes, kind="stable").argsort() % FOLDS
+    new = np.empty((len(inputs), added), np.float32)
+    for held_out in (folds == fold for fold in range(FOLDS)):
+        new[held_out] = _logits(fit(~held_out), inputs[held_out])
+    taken = (new.max(1) - known.max(1) + SHIFTS[:, None]) > 0  # (shifts, drawings)
+    study, remembered, counts = slice(len(features)), slice(len(features), None), np.bincount(columns)[columns]
+    gained = taken[:, study] @ ((new.argmax(1) == classes)[study] * np.minimum(1 / len(columns), MAX_SHARE / counts))
+    lost = taken[:, study] @ (known[study].argmax(1) == columns) / len(columns)
+    forgotten = taken[:, remembered] @ softmax(known[remembered], 1).max(1) / max(len(memory), 1)
+    rows = fit(slice(None))
+    rows[:, -1] += SHIFTS[np.argmax(gained - np.maximum(LOSS_AVERSION * lost, forgotten) - 1e-4 * SHIFTS**2)]
+    return rows
+
+
+def _example_weights(columns: NDArray) -> NDArray:
+    return np.minimum(MAX_CATEGORY_WEIGHT / np.bincount(columns)[columns], 1)
 
 
 def _logits(head: Floats, features: Floats) -> Floats:
     return features @ head[:, :-1].T + head[:, -1]
 
 
-def _softmax(logits: Floats) -> Floats:
-    probabilities = np.exp(logits - logits.max(1, keepdims=True))
-    return probabilities / probabilities.sum(1, keepdims=True)
-
-
 def _solve(
-    start: Floats,
-    l2: Floats,
-    features: Floats,
-    targets: Floats,
-    weights: Floats,
-    progress: Callable[[str], None],
+    features: Floats, start: Floats, targets: Floats, weights: NDArray, rows: int, l2: float, progress: Progress
 ) -> Floats:
-    """Weighted softmax regression, with an L2 penalty on the change from `start`. The last column is the bias."""
-    from scipy.optimize import minimize
-
-    inputs = np.pad(features - features.mean(0), ((0, 0), (0, 1)), constant_values=3)
-    logits = _logits(start, features)
-    scale = l2[:, None] ** -0.5  # gives every row the same penalty, so that L-BFGS converges sooner
+    """Weighted softmax regression with an L2 penalty: the head to add to the first `rows` columns of logits `start`."""
+    mean, weights = features.mean(0), weights.astype(np.float32)
+    inputs = np.pad(features - mean, ((0, 0), (0, 1)), constant_values=3)
 
     def loss(flat: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
         progress("Fitting the last layer")
-        change = flat.reshape(start.shape).astype(np.float32)
-        probabilities = _softmax(logits + inputs @ (change * scale).T)
-        nll = -weights @ (targets * np.log(probabilities + 1e-30)).sum(1)
-        gradient = ((probabilities - targets) * weights[:, None]).T @ inputs * scale + change
-        return float(nll + flat @ flat / 2), gradient.ravel().astype(np.float64)
+        logits = start.copy()
+        logits[:, :rows] += inputs @ flat.reshape(rows, -1).astype(np.float32).T
+        likelihood = log_softmax(logits, 1)
+        gradient = ((np.exp(likelihood) - targets)[:, :rows] * weights[:, None]).T @ inputs
+        return float(l2 * flat @ flat / 2 - weights @ (targets * likelihood).sum(1)), gradient.ravel() + l2 * flat
 
-    found = minimize(loss, np.zeros(start.size), jac=True, method="L-BFGS-B", options={"maxiter": STEPS, "maxcor": 5})
-    change = found.x.reshape(start.shape) * scale
-    change[:, -1] = 3 * change[:, -1] - change[:, :-1] @ features.mean(0)
-    return (start + change).astype(np.float32)
+    zero, options = np.zeros(rows * inputs.shape[1]), {"maxiter": STEPS, "maxcor": 5}
+    head = minimize(loss, zero, jac=True, method="L-BFGS-B", options=options).x.reshape(rows, -1)
+    head[:, -1] = 3 * head[:, -1] - head[:, :-1] @ mean
+    return head.astype(np.float32)
