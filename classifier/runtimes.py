@@ -1,9 +1,6 @@
 """The two ways to run a network's body, from segments to features: ONNX Runtime on a CPU, torch on a GPU."""
 
-import ctypes
-import os
 from collections.abc import Sequence
-from functools import cache
 from typing import Protocol
 
 import numpy as np
@@ -18,19 +15,6 @@ class Runtime(Protocol):
 
     def __call__(self, drawings: Sequence[Segments]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """Logits and features of at most `batch` drawings."""
-
-
-@cache
-def best_device() -> str:
-    """`cuda` where torch can use it, else `cpu`. Torch is imported only on machines with NVIDIA's driver."""
-    try:
-        ctypes.CDLL("libcuda.so.1")
-    except OSError:
-        return "cpu"
-    os.environ.setdefault("PYTORCH_NVML_BASED_CUDA_CHECK", "1")  # asks without starting CUDA, which a fork would break
-    import torch
-
-    return "cuda" if torch.cuda.is_available() else "cpu"
 
 
 class OnnxRuntime:

@@ -2,6 +2,7 @@
 
 `body.*` and `head.*` are the PyTorch network's tensors. `onnx` is the body's ONNX graph without weights, so that a CPU
 serves it without torch or an export. `memory.*` are features of training drawings, which adaptation rehearses.
+`look.*`, if present, are a second look.
 """
 
 from dataclasses import dataclass
@@ -70,6 +71,24 @@ class Weights:
             for name, tensor in self.tensors.items()
             if name.startswith(prefix)
         }
+
+    @property
+    def has_look(self) -> bool:
+        return "look.names" in self.tensors
+
+    def look_to_bytes(self) -> bytes:
+        """The second look alone, as a file."""
+        return type(self)(self.card, {n: t for n, t in self.tensors.items() if n.startswith("look.")}).to_bytes()
+
+    def with_look(self, data: bytes) -> Self:
+        """This network with a second look that `look_to_bytes` wrote for it."""
+        tensors, metadata = read_safetensors(data, "The second look")
+        card = msgspec.json.decode(metadata["sketchweb"], type=ModelCard)
+        if card.categories != self.card.categories:
+            raise InputError(
+                "The second look is for a network with other categories. `sketchweb second-look` makes one."
+            )
+        return type(self)(card, self.tensors | tensors)
 
     def memory(self) -> NDArray[np.float32]:
         """Features of some training drawings of every category, a row each."""

@@ -8,8 +8,9 @@ from typing import NamedTuple, TypedDict
 import numpy as np
 from msgspec.structs import replace
 
-from classifier.model import Model
+from classifier.model import Drawing, Model
 from classifier.refit import refit
+from classifier.training.second_look import with_second_look
 from classifier.weights import Weights
 from ink.errors import InputError
 from ink.scene import Scene, SceneObject
@@ -18,6 +19,7 @@ from relations.graph import Graph
 
 HELD_OUT = 0.2  # of the participants
 MIN_EXAMPLES = 3  # of a new category
+MOST_SECOND_LOOKS = 48  # at examples of one category
 
 
 class AccuracyRow(TypedDict):
@@ -58,6 +60,9 @@ def adapt(
         raise InputError(f"There is nothing to learn yet: a new category needs {MIN_EXAMPLES} examples.")
 
     weights = refit(model, [strokes for strokes, _ in usable], [label for _, label in usable], progress)
+    if weights.has_look:
+        drawings, labels = zip(*first_of_each(usable), strict=True)
+        weights = with_second_look(weights, drawings, labels, progress)
     card = replace(
         weights.card,
         name=name,
@@ -75,6 +80,17 @@ def adapt(
         for figure in figures:
             figure["name"] += " (seen before)"
     return Adaptation(model_file, new_graph.to_bytes(), figures)
+
+
+def first_of_each(pairs: Iterable[tuple[Drawing, str]]) -> list[tuple[Drawing, str]]:
+    """The first few drawings of each label. A second look is slow, and learns little from more."""
+    counts = Counter[str]()
+    kept = []
+    for drawing, label in pairs:
+        counts[label] += 1
+        if counts[label] <= MOST_SECOND_LOOKS:
+            kept.append((drawing, label))
+    return kept
 
 
 def split(scenes: Iterable[Scene], seen: Collection[str] = ()) -> tuple[list[Scene], list[Scene]]:

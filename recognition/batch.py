@@ -31,7 +31,7 @@ def rank_scenes(
 ) -> Iterator[tuple[Scene, list[Ranking | None]]]:
     """Each scene, with its loose strokes grouped, and the rankings of its objects."""
     for batch in batches(scenes):
-        grouped = [group_scene(scene, recogniser.model) if scene.loose else scene for scene in batch]
+        grouped = [group_scene(scene, recogniser.model.fast) if scene.loose else scene for scene in batch]
         yield from zip(grouped, recogniser.rank([scene.objects for scene in grouped], top), strict=True)
 
 

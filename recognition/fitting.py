@@ -103,7 +103,7 @@ def _examples(scenes: Sequence[Scene], model: Classifier, graph: Graph) -> Examp
         )
     order = order[: sizes.searchsorted(MAX_OBJECTS) + 1]
     marked = [scenes[number].without_proposals().objects for number in order]
-    used = [drawn.label for objects in marked for drawn in objects if drawn.label]
+    used = [drawn.label for objects in marked for drawn in objects if drawn.label and drawn.label in known]
     paper = Recogniser(model, graph, "paper").scorer
     assert isinstance(paper, PaperScorer)
     found, factors = [], []

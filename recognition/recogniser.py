@@ -19,6 +19,9 @@ from relations.graph import Graph
 from relations.paper import PaperScorer, ProductScorer
 from relations.scene_arrays import Contribution, Floats, SceneArrays, Scorer, softmax
 
+SURE = 0.5  # the probability that a first label needs
+OUTSIDE_MARGIN = 4.0  # in logits: a category outside the vocabulary fits some fifty times as well as any within it
+
 
 class Guess(NamedTuple):
     label: str
@@ -30,6 +33,8 @@ class Ranking:
     guesses: list[Guess]
     network: Guess
     """The best label without context."""
+    unsure: bool = False
+    """No label fits well, or a category outside the vocabulary fits far better."""
 
 
 class NetworkScorer:
@@ -53,25 +58,26 @@ _SCORERS: dict[str, Callable[[Graph, Sequence[str]], Scorer]] = {
 METHODS = tuple(_SCORERS)
 
 
-@cached(LRUCache(2 * len(METHODS)), key=lambda name, model, graph: (name, model.digest, graph.digest), lock=Lock())
-def _scorer(name: str, model: Classifier, graph: Graph) -> Scorer:
+@cached(LRUCache(2 * len(METHODS)), key=lambda name, categories, graph: (name, categories, graph.digest), lock=Lock())
+def _scorer(name: str, categories: tuple[str, ...], graph: Graph) -> Scorer:
     """A method's tables cover all of the model's categories, so every vocabulary shares them."""
-    return _SCORERS[name](graph, model.categories)
+    return _SCORERS[name](graph, categories)
 
 
 class Recogniser:
-    """Names in `vocabulary` that the model lacks are legal, and never ranked. Any name can be a neighbour's label."""
+    """Names in `vocabulary` that the model cannot rank are legal. Any name can be a neighbour's label."""
 
     def __init__(
         self, model: Classifier, graph: Graph, method: str = "context", vocabulary: Sequence[str] | None = None
     ) -> None:
         if method not in METHODS:
             raise InputError(f'There is no method "{method}". Choose from {", ".join(METHODS)}.')
+        model = model.knowing(vocabulary or ())
         self.model, self.graph, self.method = model, graph, method
         allowed = set(model.categories if vocabulary is None else vocabulary)
         self.columns = np.flatnonzero([category in allowed for category in model.categories])
         self.categories = [category for category in model.categories if category in allowed]
-        self.scorer = _scorer(method, model, graph)
+        self.scorer = _scorer(method, model.categories, graph)
 
     def rank(self, scenes: Sequence[Sequence[SceneObject]], top: int = 5) -> list[list[Ranking | None]]:
         """For each object its `top` labels, or None where it has a label or the model knows none of the vocabulary."""
@@ -86,8 +92,13 @@ class Recogniser:
 
     def rank_arrays(self, arrays: SceneArrays, top: int) -> list[Ranking]:
         """A ranking for each of the scene's targets."""
-        guesses, alone = self._best(self.scorer.scores(arrays), top), self._best(arrays.target_logits(), 1)
-        return [Ranking(ranked, network) for ranked, (network,) in zip(guesses, alone, strict=True)]
+        logits = arrays.target_logits()
+        guesses, alone = self._best(self.scorer.scores(arrays), top), self._best(logits, 1)
+        outside = (arrays.logits[arrays.targets].max(1) - logits.max(1) > OUTSIDE_MARGIN).tolist()
+        return [
+            Ranking(ranked, network, unsure=is_outside or ranked[0].probability < SURE)
+            for ranked, (network,), is_outside in zip(guesses, alone, outside, strict=True)
+        ]
 
     def suggest(self, objects: Sequence[SceneObject], box: Box, top: int = 5) -> list[Guess]:
         """What would fit in an empty box: the ranking of one more object, which has no ink."""

@@ -47,6 +47,13 @@ class Scores:
             )
         self.digest = hashlib.sha256(repr(self.categories).encode() + self._logits.tobytes()).hexdigest()
 
+    @property
+    def fast(self) -> "Scores":
+        return self
+
+    def knowing(self, names: Iterable[str]) -> "Scores":
+        return self
+
     def logits(self, drawings: Sequence[Sequence[Stroke]]) -> NDArray[np.float32]:
         return self._logits[[self._numbers.get(_identity(drawing), -1) for drawing in drawings]]
 
@@ -85,7 +92,7 @@ def scores_to_rank(
     source: ScoreSource, scenes: Iterable[Scene], grouper: Classifier, vocabulary: Vocabulary = "all"
 ) -> tuple[list[Scene], Scores]:
     """The scenes, with loose strokes grouped as they are without outside scores. Unlabelled objects need scores."""
-    grouped = [group_scene(scene, grouper) if scene.loose else scene for scene in scenes]
+    grouped = [group_scene(scene, grouper.fast) if scene.loose else scene for scene in scenes]
     return grouped, _scores(source, grouped, vocabulary, needed=lambda drawn, categories: drawn.label is None)
 
 

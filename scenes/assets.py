@@ -1,14 +1,14 @@
 """Models and relation graphs, versioned in PostgreSQL by the digest of their files."""
 
-from functools import lru_cache
+import hashlib
+from functools import cache, lru_cache
 
 from django.db import transaction
 from django.db.models import F, Q
 from django.utils import timezone
 
-import classifier.model
 import relations.graph
-from classifier.model import Model
+from classifier.model import Model, chosen_model, read_model
 from ink.errors import InputError
 from relations.graph import Graph
 from scenes.models import Asset, Scene
@@ -28,9 +28,19 @@ def store(kind: str, data: bytes, *, activate: bool = False) -> Asset:
 @transaction.atomic
 def store_bundled() -> None:
     """Make the chosen model and the shipped graph the defaults, which an activated one overrides."""
-    files = {Asset.Kind.MODEL: classifier.model.chosen_file(), Asset.Kind.GRAPH: relations.graph.SHIPPED}
-    digests = [store(kind, path.read_bytes()).digest for kind, path in files.items()]
+    files = {Asset.Kind.MODEL: read_model(chosen_model()), Asset.Kind.GRAPH: relations.graph.SHIPPED.read_bytes()}
+    digests = [store(kind, data).digest for kind, data in files.items()]
     Asset.objects.update(bundled=Q(digest__in=digests))
+
+
+def shipped_model(name: str) -> Asset:
+    """`fast` or `full`, which is stored when it is first asked for."""
+    return Asset.objects.filter(pk=shipped_digest(name)).first() or store(Asset.Kind.MODEL, read_model(name))
+
+
+@cache
+def shipped_digest(name: str) -> str:
+    return hashlib.sha256(read_model(name)).hexdigest()
 
 
 def default(kind: str) -> Asset:

@@ -25,9 +25,11 @@ from ink.reading import read_upload
 from ink.scene import Scene
 from recognition.batch import batches, rank_scenes
 from recognition.recogniser import Recogniser
-from scenes.live import broker, queries, recognisers, worker
+from scenes import assets
+from scenes.live import broker, queries, recognisers, second_look, worker
 from scenes.live.groups import STROKES_GROUPED_AT_ONCE
-from scenes.live.ranking import ranked
+from scenes.live.ranking import look_of, ranked
+from scenes.models import Asset
 
 log = logging.getLogger(__name__)
 
@@ -55,6 +57,7 @@ def start_sweeping() -> None:
             time.sleep(1)
 
     threading.Thread(target=sweep, name="sweep", daemon=True).start()
+    second_look.start(call_worker)
 
 
 @shared_task
@@ -82,20 +85,26 @@ def answer(scene_id: UUID, channel: str, question: dict[str, Any]) -> None:
 
 
 def classify(
-    scenes: Sequence[Scene], *, method: str = "context", vocabulary: Sequence[str] | None = None, top: int = 5
+    scenes: Sequence[Scene],
+    *,
+    model: str | None = None,
+    method: str = "context",
+    vocabulary: Sequence[str] | None = None,
+    top: int = 5,
 ) -> list[list[dict[str, Any]]]:
     """For each object of each scene: its `object` number, `strokes`, given `label`, `ranking` and `network` guess.
 
     The live worker takes a few objects at a time, between people's strokes. A scene too large for that waits for the
-    background worker.
+    background worker, and so does any for a full model. `model` is a digest.
     """
-    results = []
+    results, model = [], model or recognisers.default_digest(Asset.Kind.MODEL)
+    slow = assets.load_model(model).weights.has_look
     for batch in batches(scenes, OBJECTS_A_TURN):
         if not broker.worker_alive():
             raise NoWorker("No worker is running.")
         large = max(len(scene.objects) + len(scene.loose) for scene in batch) > STROKES_GROUPED_AT_ONCE
-        queue, patience = ("background", 120) if large else ("live", 30)
-        arguments = ["".join(map(scene_to_line, batch)), method, vocabulary, top]
+        queue, patience = ("background", 120) if large or slow else ("live", 30)
+        arguments = ["".join(map(scene_to_line, batch)), model, method, vocabulary, top]
         try:
             task = classify_lines.apply_async(arguments, queue=queue, expires=patience, retry=False)
             results += task.get(timeout=patience)
@@ -106,11 +115,16 @@ def classify(
 
 
 @shared_task(ignore_result=False, throws=(InputError,))
-def classify_lines(lines: str, method: str, vocabulary: list[str] | None, top: int) -> list[list[dict[str, Any]]]:
-    recogniser = recognisers.recogniser(None, None, method, None if vocabulary is None else tuple(vocabulary))
+def classify_lines(
+    lines: str, model: str, method: str, vocabulary: list[str] | None, top: int
+) -> list[list[dict[str, Any]]]:
+    assets.load_model(model).prepare()
+    names = None if vocabulary is None else tuple(vocabulary)
+    recogniser = recognisers.recogniser(model, None, method, names, live=False)
     return [
         [
-            {"object": number, "strokes": [int(number) for number in strokes], "label": drawn.label} | ranked(ranking)
+            {"object": number, "strokes": [int(number) for number in strokes], "label": drawn.label}
+            | ranked(ranking, look_of(recogniser.model, drawn.strokes))
             for number, (drawn, strokes, ranking) in enumerate(
                 zip(scene.objects, scene.stroke_numbers(), rankings, strict=True)
             )

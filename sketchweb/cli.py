@@ -26,7 +26,7 @@ def overview() -> str:
     return "\n".join(
         [
             "usage: sketchweb COMMAND [options]\n",
-            *(f"  {name:<11}{load_command_class('sketchweb', name).help.split('. ')[0].rstrip('.')}" for name in names),
+            *(f"  {name:<13}{load_command_class('sketchweb', name).help.split('. ')[0].rstrip('.')}" for name in names),
             "\n`sketchweb COMMAND --help` explains one. `sketchweb help` lists Django's own commands too.",
         ]
     )

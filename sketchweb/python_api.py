@@ -12,6 +12,7 @@ import msgspec
 import classifier.model
 import relations.graph
 from classifier.model import Model
+from classifier.protocol import Classifier
 from ink.errors import InputError
 from ink.formats.json_file import scene_from_dict
 from ink.formats.scene_json import scene_to_dict
@@ -139,7 +140,7 @@ def classify(
     """Ranks the unlabelled objects of each scene in `source`, which is anything that `read` takes.
 
     Labelled objects are context for the others, unless `relabel` sets their labels aside. `vocabulary` is "all",
-    "paper", a file of categories or a list of them. `model` and `graph` are files to use in place of the shipped ones.
+    "paper", a file of categories or a list of them. `model` is "fast", "full" or a file, and `graph` a file.
     `scores` is another classifier: a function from one object's strokes to `{category: probability}`, or a CSV file.
     """
     if top < 1:
@@ -147,8 +148,7 @@ def classify(
     network, counted = _model(model), _graph(graph)
     scenes: Iterable[Scene] = (scene.without_labels() if relabel else scene for scene in _scenes(source))
     if scores is None:
-        names = resolve_vocabulary(vocabulary, network.categories, allow_files=True)
-        recogniser = Recogniser(network, counted, method, names)
+        recogniser = Recogniser(network, counted, method, _names(vocabulary, network))
     else:
         scenes, outside = scores_to_rank(scores, scenes, network, vocabulary)
         recogniser = Recogniser(outside, outside.suited(counted), method, outside.vocabulary)
@@ -174,14 +174,26 @@ def evaluate(
         raise InputError("Give scores or a model, not both: the scores take the model's place")
     scenes, counted = read(source), _graph(graph)
     outside = None if scores is None else scores_to_evaluate(scores, scenes, counted, vocabulary)
-    network = outside or _model(model)
-    names = outside.vocabulary if outside else resolve_vocabulary(vocabulary, network.categories, allow_files=True)
+    network: Classifier
+    if outside:
+        network, names = outside, outside.vocabulary
+    else:
+        network = ours = _model(model)
+        names = _names(vocabulary, ours)
     return Report(run.evaluate(scenes, network, counted, vocabulary=names, cross_validate=cross_validate))
 
 
-def _model(path: str | Path | None) -> Model:
-    file = classifier.model.chosen_file(path).resolve()
-    return _load(Model, file, file.stat().st_mtime_ns)
+def _model(choice: str | Path | None) -> Model:
+    chosen = classifier.model.chosen_model(choice)
+    if isinstance(chosen, str):
+        return _load(Model, chosen, 0)
+    return _load(Model, chosen.resolve(), chosen.stat().st_mtime_ns)
+
+
+def _names(vocabulary: str | Path | Sequence[str], model: Model) -> list[str] | None:
+    names = resolve_vocabulary(vocabulary, model.accepted_names, allow_files=True)
+    model.prepare()
+    return names
 
 
 def _graph(path: str | Path | None) -> Graph:
@@ -190,7 +202,7 @@ def _graph(path: str | Path | None) -> Graph:
 
 
 @lru_cache(maxsize=4)
-def _load(kind: Any, path: Path, changed: int) -> Any:
+def _load(kind: Any, path: str | Path, changed: int) -> Any:
     """`changed` is in the cache's key, so that a file that was trained again is loaded again."""
     return kind.load(path)
 

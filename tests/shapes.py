@@ -33,6 +33,13 @@ def puff(x, y, rx, ry, bumps):
     return np.column_stack([x - rx * reach * np.cos(angles), y - ry * reach * np.sin(angles)])
 
 
+def heart(x=0.0, y=0.0, size=200.0):
+    """Not in `SHAPES`: the network has no such category."""
+    t = np.linspace(0, 2 * np.pi, 60)
+    up = 13 * np.cos(t) - 5 * np.cos(2 * t) - 2 * np.cos(3 * t) - np.cos(4 * t)
+    return (np.column_stack([16 + 16 * np.sin(t) ** 3, 12 - up]) * size / 32 + (x, y),)
+
+
 @shape
 def house():
     return [

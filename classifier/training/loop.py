@@ -1,7 +1,6 @@
 """Train a network, with checkpoints, and make a model of it."""
 
 import hashlib
-import os
 import pickle
 import time
 from collections.abc import Iterator, Sequence
@@ -15,6 +14,7 @@ from torch.nn import functional
 from torch.utils.data import DataLoader
 from tqdm import tqdm
 
+from classifier.devices import usable_cores
 from classifier.network import ARCHITECTURES, Network
 from classifier.raster import Segments, rasterise
 from classifier.training.batches import MEMORY_PER_CATEGORY, Batches
@@ -62,7 +62,7 @@ class Trainer:
 
     def steps(self) -> Iterator[float]:
         """Takes the steps that remain, and yields the loss of each."""
-        workers = min(os.cpu_count() or 1, 16) if self.device == "cuda" else 0
+        workers = min(usable_cores(), 16) if self.device == "cuda" else 0
         remaining = range(self.step, self.recipe.steps)
         batches: Any = self.batches
         for drawings, targets in DataLoader(batches, None, sampler=remaining, num_workers=workers, collate_fn=tuple):

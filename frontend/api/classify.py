@@ -32,6 +32,7 @@ BODY = {
 
 
 class Options(Schema):
+    model: Literal["", "fast", "full"] = Field("", description="By default the server's. `full` ranks any name")
     method: Literal[METHODS] = "context"  # type: ignore[valid-type]
     vocabulary: str = Field("all", description="`all`, `paper`, or categories separated by commas")
     top: int = Field(5, ge=1, le=limits.LABELS_PER_OBJECT, description="Labels an object")
@@ -50,8 +51,16 @@ def classify(request: HttpRequest, options: Query[Options]) -> Any:
 
     Strokes that are in no object are grouped first. Objects with a label are context for the others.
     """
-    vocabulary = resolve_vocabulary(options.vocabulary, assets.default(Asset.Kind.MODEL).categories)
+    digest = (assets.shipped_model(options.model) if options.model else assets.default(Asset.Kind.MODEL)).digest
+    model = assets.load_model(digest)
+    vocabulary = resolve_vocabulary(options.vocabulary, model.accepted_names)
+    by_name = model.knowing(vocabulary or ()).by_name
     scenes = [scene.without_labels() if options.relabel else scene for scene in uploaded_scenes(request)]
-    work = _waiters.submit(tasks.classify, scenes, method=options.method, vocabulary=vocabulary, top=options.top)
+    work = _waiters.submit(
+        tasks.classify, scenes, model=digest, method=options.method, vocabulary=vocabulary, top=options.top
+    )
     pairs = zip(scenes, work.result(), strict=True)
-    return {"scenes": [{"scene_id": scene.scene_id, "objects": objects} for scene, objects in pairs]}
+    return {
+        "scenes": [{"scene_id": scene.scene_id, "objects": objects} for scene, objects in pairs],
+        "by_name": by_name,
+    }

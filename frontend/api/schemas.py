@@ -28,6 +28,7 @@ class RankedObject(Schema):
     label: str | None = Field(description="The label it came with. Such an object is context, and is not ranked")
     ranking: list[Guess] = Field(description="Best first")
     network: Guess | None = Field(description="The best label without context")
+    unsure: bool = Field(False, description="No label fits well. The best ones are still ranked")
 
 
 class RankedScene(Schema):
@@ -37,6 +38,9 @@ class RankedScene(Schema):
 
 class Classified(Schema):
     scenes: list[RankedScene]
+    by_name: list[str] = Field(
+        description="The names in `vocabulary` that the model ranked without having learned them"
+    )
 
 
 class StudySummary(Schema):

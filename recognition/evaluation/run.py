@@ -73,6 +73,7 @@ def evaluate(
 
     Outside scores are always cross-validated, if there are enough of them.
     """
+    model = model.knowing(vocabulary or ())
     kept, left_out = unseen(scenes, model, graph)
     folds, not_refitted, weighted = None, "", graph
     try:

@@ -24,15 +24,16 @@ class Rankings:
         prediction, rules = self.prediction, self.scene.rules
         group = prediction.groups[shares.most_common(1)[0][0]]
         up_to_date = prediction.revision == self.scene.revision and strokes == set(group["strokes"])
-        if not up_to_date and (rules.prompt or not rules.live_labels):
+        look = group.get("look", "")
+        if (not up_to_date or look == Label.Look.FIRST) and (rules.prompt or not rules.live_labels):
             return {}
         made_by = {"model_id": prediction.model_id, "graph_id": prediction.graph_id}
-        return {"ranking": group["ranking"], "shown": rules.live_labels} | made_by
+        return {"ranking": group["ranking"], "look": look, "shown": rules.live_labels} | made_by
 
     def drop_early(self, drawn: set[str]) -> None:
         """An object may have been labelled before it was finished. Only guesses that a person chose from are kept."""
         labels = self.scene.labels.filter(current=True)
         early = labels if self.scene.rules.prompt else labels.filter(shown=False)
-        early.exclude(how=Label.How.IMPORT).update(ranking=None, shown=False, model=None, graph=None)
+        early.exclude(how=Label.How.IMPORT).update(ranking=None, look="", shown=False, model=None, graph=None)
         if self.scene.rules.prompt and (fields := self.of(drawn)):
             labels.update(**fields)

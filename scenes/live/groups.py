@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from classifier.model import Model
+from classifier.protocol import Classifier
 from ink.scene import SceneObject, Stroke
 from recognition.grouping.grouper import NEW, assign_strokes
 from scenes import points
@@ -38,6 +38,8 @@ class StrokeGroup:
     first: int
     """Its first stroke's index in the drawing order."""
     logits: NDArray[np.float32] | None = None
+    look: str = ""
+    """Under a full model, whether the logits are from the "first" or the "second" look."""
     ranked: bytes = b""
     """Its item in a prediction's groups, as JSON. Empty if it has a label."""
 
@@ -82,7 +84,7 @@ class Groups:
     def forget_scores(self) -> None:
         self._outdated |= set(self._groups)
 
-    def current(self, model: Model, *, hurry: bool = False) -> tuple[list[StrokeGroup], bool]:
+    def current(self, model: Classifier, *, hurry: bool = False) -> tuple[list[StrokeGroup], bool]:
         """The objects and proposed groups in drawing order, and whether they cover every stroke."""
         owners = self._with_proposals(model, hurry=hurry)
         changed = owners != self._owners
@@ -102,7 +104,7 @@ class Groups:
             return UNDONE if row.state == "undone" else ERASED
         return self._objects.setdefault(row.object_key, FIRST_OBJECT - len(self._objects)) if row.object_key else LOOSE
 
-    def _with_proposals(self, model: Model, *, hurry: bool) -> NDArray[np.intp]:
+    def _with_proposals(self, model: Classifier, *, hurry: bool) -> NDArray[np.intp]:
         owners = self._stored_owners.copy()
         if len(loose := np.flatnonzero(owners == LOOSE)):
             owners[loose] = self.proposals.groups(owners == UNDONE)[loose]

@@ -33,7 +33,8 @@ def labels_message(revision: int, model: str, graph: str, groups: bytes | str, r
     """The protocol's `labels` message, from `groups` as JSON. Every ranking bound for a browser passes through here."""
     objects: Any = msgspec.Raw(groups)
     if not rules.live_labels:
-        objects = [group | {"ranking": [], "network": None} for group in msgspec.json.decode(groups)]
+        hidden = {"ranking": [], "network": None}
+        objects = [{key: group[key] for key in ("object", "strokes")} | hidden for group in msgspec.json.decode(groups)]
     message = {"type": "labels", "revision": revision, "model": model, "graph": graph, "objects": objects}
     return msgspec.json.encode(message).decode()
 

@@ -8,7 +8,7 @@ from ink.errors import InputError
 from ink.names import normalise
 from ink.scene import Box
 from scenes.live import snapshot
-from scenes.live.ranking import described, ranked
+from scenes.live.ranking import described, look_of, ranked
 
 
 def answer(scene_id: UUID, question: dict[str, Any]) -> dict[str, Any]:
@@ -33,7 +33,8 @@ def _answer(scene_id: UUID, question: dict[str, Any]) -> dict[str, Any]:
         raise InputError(f"The scene has no drawn stroke called {question['stroke']}.")
     if question["type"] == "guess":
         alone = [*objects[:index], replace(objects[index], label=None), *objects[index + 1 :]]
-        return {"type": "guesses"} | ranked(recogniser.rank([alone])[0][index])
+        look = look_of(recogniser.model, objects[index].strokes)
+        return {"type": "guesses"} | ranked(recogniser.rank([alone])[0][index], look)
     reasons = [
         {
             "text": reason.text,

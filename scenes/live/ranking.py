@@ -7,10 +7,13 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from classifier.model import Model
+from classifier.model import Drawing
+from classifier.protocol import Classifier
 from recognition.recogniser import Guess, Ranking
 from relations.scene_arrays import SceneArrays
+from scenes.live import second_look
 from scenes.live.groups import StrokeGroup
+from scenes.live.second_look import LiveModel
 from scenes.live.snapshot import SceneSnapshot
 
 TOP = 5
@@ -22,21 +25,46 @@ def described(guesses: Iterable[Guess]) -> list[dict[str, Any]]:
     return [{"label": guess.label, "probability": round(float(guess.probability), 4)} for guess in guesses]
 
 
-def ranked(ranking: Ranking | None) -> dict[str, Any]:
+def ranked(ranking: Ranking | None, look: str = "") -> dict[str, Any]:
+    """Only a full model's rankings say which `look` they are from."""
     if ranking is None:
         return {"ranking": [], "network": None}
-    return {"ranking": described(ranking.guesses), "network": described([ranking.network])[0]}
+    fields = {"ranking": described(ranking.guesses), "network": described([ranking.network])[0]}
+    return fields | {"unsure": ranking.unsure} | ({"look": look} if look else {})
+
+
+def look_of(model: Classifier, drawing: Drawing) -> str:
+    if isinstance(model, LiveModel):
+        return model.looks([drawing])[1][0]
+    return "" if model is model.fast else "second"
 
 
 def add_logits(scenes: Iterable[tuple[SceneSnapshot, list[StrokeGroup]]]) -> None:
     """Runs each model once, on all the groups that it has not seen."""
-    unseen: dict[Model, list[StrokeGroup]] = {}
+    unseen: dict[Classifier, list[StrokeGroup]] = {}
     for scene, groups in scenes:
-        if any(group.drawn.label is None for group in groups):
-            unseen.setdefault(scene.recogniser.model, []).extend(group for group in groups if group.logits is None)
+        if all(group.drawn.label for group in groups):
+            continue
+        if isinstance(model := scene.recogniser.model, LiveModel):
+            _add_looks(scene, groups, model)
+        else:
+            unseen.setdefault(model, []).extend(group for group in groups if group.logits is None)
     for model, groups in unseen.items():
         for group, logits in zip(groups, model.logits([group.drawn.strokes for group in groups]), strict=True):
             group.logits = logits.copy()  # a view would keep the batch alive
+
+
+def _add_looks(scene: SceneSnapshot, groups: list[StrokeGroup], model: LiveModel) -> None:
+    """Takes the second looks that have arrived, and asks for the others if anybody will see them."""
+    outdated = ("", "first") if second_look.have_arrived(scene.id) else ("",)
+    due = [group for group in groups if group.look in outdated]
+    for group, logits, look in zip(due, *model.looks([group.drawn.strokes for group in due]), strict=True):
+        if look != group.look:
+            group.logits, group.look = logits.copy(), look
+            scene.groups.touched.append(group.first)
+    if scene.rules.live_labels:
+        waiting = [group.drawn.strokes for group in groups if group.look == "first" and not group.drawn.label]
+        second_look.request(scene.id, model, waiting, edited=scene.revision != scene.labelled_revision)
 
 
 def rank(scene: SceneSnapshot, groups: list[StrokeGroup]) -> bytes:
@@ -46,7 +74,8 @@ def rank(scene: SceneSnapshot, groups: list[StrokeGroup]) -> bytes:
         context, due = _around(touched, groups)
         for group, ranking in zip(context, rankings(scene, context), strict=True):
             if group.drawn.label is None and group in due:
-                group.ranked = msgspec.json.encode({"object": group.key, "strokes": group.strokes} | ranked(ranking))
+                fields = {"object": group.key, "strokes": group.strokes} | ranked(ranking, group.look)
+                group.ranked = msgspec.json.encode(fields)
     return b"[" + b",".join([group.ranked for group in groups if group.ranked]) + b"]"
 
 

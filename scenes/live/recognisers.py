@@ -7,13 +7,16 @@ from cachetools import TTLCache, cached
 
 from recognition.recogniser import Recogniser
 from scenes import assets
+from scenes.live.second_look import LiveModel
 from scenes.models import Asset
 
 
-def recogniser(model: str | None, graph: str | None, method: str, vocabulary: tuple[str, ...] | None) -> Recogniser:
-    return _recogniser(
-        model or default_digest(Asset.Kind.MODEL), graph or default_digest(Asset.Kind.GRAPH), method, vocabulary
-    )
+def recogniser(
+    model: str | None, graph: str | None, method: str, vocabulary: tuple[str, ...] | None, *, live: bool = True
+) -> Recogniser:
+    """A `live` one takes no second look itself, and uses those that have arrived."""
+    model, graph = model or default_digest(Asset.Kind.MODEL), graph or default_digest(Asset.Kind.GRAPH)
+    return _recogniser(model, graph, method, vocabulary, live)
 
 
 @cached(TTLCache(maxsize=2, ttl=1), lock=Lock())
@@ -22,5 +25,7 @@ def default_digest(kind: str) -> str:
 
 
 @lru_cache(maxsize=64)
-def _recogniser(model: str, graph: str, method: str, vocabulary: tuple[str, ...] | None) -> Recogniser:
-    return Recogniser(assets.load_model(model), assets.load_graph(graph), method, vocabulary)
+def _recogniser(digest: str, graph: str, method: str, vocabulary: tuple[str, ...] | None, live: bool) -> Recogniser:
+    model = assets.load_model(digest)
+    classifier = LiveModel(model) if live and model.weights.has_look else model
+    return Recogniser(classifier, assets.load_graph(graph), method, vocabulary)

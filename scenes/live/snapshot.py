@@ -96,14 +96,14 @@ class SceneSnapshot:
         return self.id, self.revision, self.stored_revision, rows[-1].number if rows else -1
 
     def current_groups(self, *, hurry: bool = False) -> tuple[list[StrokeGroup], bool]:
-        return self.groups.current(self.recogniser.model, hurry=hurry)
+        return self.groups.current(self.recogniser.model.fast, hurry=hurry)
 
     def follows(self, update: _Update) -> bool:
         """False if strokes that it holds are gone from the database, as after a restore."""
         rows = self.groups.rows
         return update.rest is None or [row[:2] for row in update.strokes[: len(rows)]] == [row[:2] for row in rows]
 
-    def apply(self, update: _Update, new_points: list[memoryview], proposals: memoryview | None) -> None:
+    def apply(self, update: _Update, new_points: list[memoryview], proposals: memoryview | None, live: bool) -> None:
         self.revision, self.stored_revision = update.revision, update.stored_revision
         first_new = len(update.strokes) - len(new_points)
         if proposals is not None:
@@ -119,7 +119,7 @@ class SceneSnapshot:
             self.groups.revise(update.strokes[:first_new], names)
         self.groups.add(update.strokes[first_new:], [points.to_ink(data, 0, 0) for data in new_points])
         self.size += sum(1000 + len(data) for data in new_points)
-        recogniser = recognisers.recogniser(update.model, update.graph, update.method, self.rules.vocabulary)
+        recogniser = recognisers.recogniser(update.model, update.graph, update.method, self.rules.vocabulary, live=live)
         if recogniser is not self._recogniser:
             self._recogniser = recogniser
             self.groups.forget_scores()
@@ -130,10 +130,13 @@ _recent_lock = Lock()
 _updates = msgspec.json.Decoder(_Update)
 
 
-def read(scene_ids: Sequence[UUID], *, anew: bool = False) -> list[SceneSnapshot]:
-    """Those that still exist. The caller has them to itself until it gives them back with `keep`."""
+def read(scene_ids: Sequence[UUID], *, live: bool = True) -> list[SceneSnapshot]:
+    """Those that still exist. The caller has them to itself until it gives them back with `keep`.
+
+    Those that are not `live` are read anew, and their recogniser waits for second looks.
+    """
     with _recent_lock:
-        kept: MutableMapping[UUID, SceneSnapshot] = {} if anew else _recent
+        kept: MutableMapping[UUID, SceneSnapshot] = _recent if live else {}
         known = {key: kept.pop(key) if key in kept else SceneSnapshot(key) for key in scene_ids}
     with connection.cursor() as cursor:
         cursor.execute(_READ, [list(column) for column in zip(*(each.known for each in known.values()), strict=True)])
@@ -142,7 +145,7 @@ def read(scene_ids: Sequence[UUID], *, anew: bool = False) -> list[SceneSnapshot
     for text, new_points, proposals in rows:
         update = _updates.decode(text)
         if (snapshot := known[update.id]).follows(update):
-            snapshot.apply(update, new_points, proposals)
+            snapshot.apply(update, new_points, proposals, live)
             snapshots.append(snapshot)
         else:
             snapshots += read([update.id])

@@ -1,7 +1,6 @@
 """Labels the newest revision of the scenes that wait."""
 
 import logging
-import os
 import time
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -12,9 +11,11 @@ from uuid import UUID
 from cachetools import TTLCache
 from django.db import InterfaceError, OperationalError, connection
 
+from classifier.devices import usable_cores
 from scenes.live import broker, ranking, snapshot
 from scenes.live.groups import StrokeGroup
 from scenes.live.predictions import labels_message
+from scenes.live.second_look import LiveModel
 from scenes.live.snapshot import SceneSnapshot
 from scenes.models import Label, Scene
 
@@ -63,9 +64,8 @@ UPDATE scenes_scene AS scene SET waiting_since = CASE
 FROM new WHERE scene.id = new.scene_id RETURNING scene.id, new.revision
 """
 
-_cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _helpers = ThreadPoolExecutor(MOST_THREADS - 1, "label")
-_idle_helpers = Semaphore(min(MOST_THREADS, _cores) - 1)
+_idle_helpers = Semaphore(min(MOST_THREADS, usable_cores()) - 1)
 _stuck: TTLCache[UUID, None] = TTLCache(10_000, ttl=1)
 """Scenes whose row stays locked, as by a frozen web server. They would otherwise fill every batch."""
 _stuck_lock = Lock()
@@ -111,7 +111,7 @@ def label_waiting() -> int:
 def rank_labels(scene_ids: Iterable[UUID]) -> None:
     """Give every label of these scenes that lacks one a ranking, imported labels included."""
     for scene_id in scene_ids:
-        for scene in snapshot.read([scene_id], anew=True):
+        for scene in snapshot.read([scene_id], live=False):
             _fill_rankings(scene, scene.current_groups()[0], imported=True)
 
 
@@ -171,7 +171,9 @@ def _row(scene: SceneSnapshot, groups: bytes | None) -> tuple[object, ...]:
 def _fill_rankings(scene: SceneSnapshot, groups: list[StrokeGroup], *, imported: bool) -> None:
     """Ranks the object of each label that needs a ranking, given the labels chosen before it."""
     due, scene.labels_to_rank = scene.labels_to_rank, []
-    if not due:
+    # A ranking that nobody chose from should be the full model's best, which is the background worker's to make.
+    unseen = scene.rules.prompt or not scene.rules.live_labels
+    if not due or (unseen and isinstance(scene.recogniser.model, LiveModel)):
         return
     drawn, (model, graph) = {group.key: group.drawn for group in groups}, _digests(scene)
     rows = []
@@ -179,6 +181,8 @@ def _fill_rankings(scene: SceneSnapshot, groups: list[StrokeGroup], *, imported:
         if label.object_key in drawn and (imported or not label.imported):
             earlier = [other.object_key for other in scene.labels if other.current and other.id < label.id]
             context = [drawn[key] for key in earlier if key in drawn][-2 * ranking.REACH :]
-            found = scene.recogniser.rank([[*context, replace(drawn[label.object_key], label=None)]])[0][-1]
-            rows.append(Label(pk=label.id, ranking=ranking.ranked(found)["ranking"], model_id=model, graph_id=graph))
-    Label.objects.bulk_update(rows, ["ranking", "model", "graph"], batch_size=100)
+            target = replace(drawn[label.object_key], label=None)
+            look = ranking.look_of(scene.recogniser.model, target.strokes)
+            guesses = ranking.ranked(scene.recogniser.rank([[*context, target]])[0][-1])["ranking"]
+            rows.append(Label(pk=label.id, ranking=guesses, look=look, model_id=model, graph_id=graph))
+    Label.objects.bulk_update(rows, ["ranking", "look", "model", "graph"], batch_size=100)

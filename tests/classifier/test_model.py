@@ -31,7 +31,7 @@ def names(model, drawings):
 
 def test_the_shipped_model_is_small_and_has_every_category(model):
     assert SHIPPED.stat().st_size < 25_000_000
-    assert len(set(model.categories)) == 345
+    assert len(set(model.categories)) >= 345
     assert set(PAPER) <= set(model.categories)
     assert all(normalise(name) == name for name in model.categories)
 
@@ -50,7 +50,7 @@ def test_a_dot_gets_finite_scores(model):
 
 
 def test_no_drawings_give_an_empty_table(model):
-    assert model.logits([]).shape == (0, 345)
+    assert model.logits([]).shape == (0, len(model.categories))
 
 
 def test_only_ink_that_changed_goes_through_the_network(monkeypatch):

@@ -12,7 +12,7 @@ from ink.scene import Box, Scene, SceneObject
 from recognition.recogniser import METHODS, Recogniser
 from relations.graph import Graph
 from relations.scene_arrays import SceneArrays
-from tests.shapes import SHAPES, cloud, house, puff, scene, star, tree
+from tests.shapes import SHAPES, cloud, heart, house, puff, scene, star, tree
 
 MODEL, GRAPH = Model.load(threads=1), Graph.load()
 DEFAULT = Recogniser(MODEL, GRAPH)
@@ -43,6 +43,16 @@ def probabilities_of_last(*objects):
 
 def known(label, box):
     return box, {label: 0.9}, label
+
+
+def test_it_is_unsure_when_nothing_fits_and_still_ranks():
+    def ranking(strokes, vocabulary=None):
+        return Recogniser(Model.load(), Graph.load(), vocabulary=vocabulary).rank([[SceneObject(strokes)]])[0][0]
+
+    assert not ranking(house()).unsure and not ranking(house(), ["house", "cat"]).unsure
+    assert ranking(heart()).unsure and len(ranking(heart()).guesses) == 5
+    forced = ranking(house(), ["cat"])
+    assert forced.unsure and forced.guesses == [("cat", 1)]
 
 
 def test_labelled_objects_are_context_and_the_others_are_ranked():

@@ -28,7 +28,7 @@ from tests.stack import Stack, wait_for
 RELEASE = Path(__file__).with_name("9659d5e")
 FACTS = json.loads((RELEASE / "facts.json").read_text())
 STUDIES = FACTS["studies"]
-SHIPPED = {"model": classifier.model.chosen_file(), "graph": relations.graph.SHIPPED}
+SHIPPED = {"model": classifier.model.SHIPPED, "graph": relations.graph.SHIPPED}
 DIGESTS = {FACTS["blanked"][kind]: hashlib.sha256(path.read_bytes()).hexdigest() for kind, path in SHIPPED.items()}
 AGE = timedelta(seconds=int(time.time()) - FACTS["made_at"])
 

@@ -36,7 +36,7 @@ class Command(base.Command):
         add("--min-examples", type=options.positive, default=1, metavar="N", help="that a new category needs")
         add("--architecture", choices=("efficientnet_b0", "googlenet"), help="default: the start's, or the first")
         add("--resume", action="store_true", help="go on from the checkpoint beside the output")
-        add("--device", choices=("cpu", "cuda"), help="default: cuda when present")
+        options.add_device(parser)
         for name, kind, text in (
             ("steps", options.positive, "batches to learn from"),
             ("batch", options.positive, "drawings in a batch"),
@@ -51,8 +51,8 @@ class Command(base.Command):
             add(flag, type=kind, default=default, metavar="N", help=f"{text} (default: {default})")
 
     def handle(self, *args: Any, **given: Any) -> None:
+        from classifier.devices import chosen_device
         from classifier.model import SHIPPED
-        from classifier.runtimes import best_device
         from classifier.training.data import read_examples
         from classifier.training.loop import Trainer
         from classifier.training.start import read_start
@@ -61,11 +61,11 @@ class Command(base.Command):
         output, asked = given["output"], given["architecture"]
         checkpoint = output.parent / f"{output.name}.checkpoint"
         self.check_options(given, checkpoint)
-        if given["device"] == "cuda" and best_device() != "cuda":
-            raise InputError("--device cuda: torch finds no GPU on this machine.")
+        device = chosen_device()
         start, given["architecture"] = None, asked or Recipe.architecture
         if given["start"]:
-            start = read_start(SHIPPED if given["start"] == "shipped" else Path(given["start"]), given["architecture"])
+            shipped = given["start"] in ("shipped", "fast")
+            start = read_start(SHIPPED if shipped else Path(given["start"]), given["architecture"])
             if asked not in (None, start.card.architecture):
                 raise InputError(f"--architecture {asked}: the starting model is {start.card.architecture}.")
             given["architecture"] = start.card.architecture
@@ -78,7 +78,7 @@ class Command(base.Command):
             if left_out := examples.left_out:
                 listed = ", ".join(f"{label} ({count})" for label, count in left_out.most_common(NAMED))
                 self.stderr.write(f"Left out {left_out.total():,} objects with {len(left_out)} other labels: {listed}")
-            trainer = Trainer(examples, recipe, start, given["name"] or output.stem, given["device"] or best_device())
+            trainer = Trainer(examples, recipe, start, given["name"] or output.stem, device)
             if given["resume"]:
                 trainer.resume(checkpoint)
             trainer.run(checkpoint)

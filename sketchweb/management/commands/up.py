@@ -11,6 +11,17 @@ from ink.errors import InputError
 from sketchweb.launcher import servers, services
 from sketchweb.launcher.supervisor import interrupt_on_signals
 from sketchweb.management import base
+from sketchweb.management.options import add_device
+
+
+def check_model() -> None:
+    """A model or a device that was asked for and cannot be had stops the start, instead of every worker in turn."""
+    from classifier.devices import check_device
+    from classifier.model import Model, chosen_model
+
+    check_device()
+    if (chosen := chosen_model()) != "fast":
+        Model.load(chosen).prepare()
 
 
 class Command(base.Command):
@@ -18,6 +29,7 @@ class Command(base.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         services.add_address_arguments(parser)
+        add_device(parser)
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
         from frontend.system import owner_link
@@ -29,6 +41,7 @@ class Command(base.Command):
         with suppress(KeyboardInterrupt), servers.claim(paths) as supervisor:
             settings.SECRET_KEY = paths.secret()
             port = services.free_port(host, port)
+            check_model()
             if paths.redis_url == settings.REDIS_URL:
                 servers.start_valkey(supervisor, paths)
             elif not broker.answers():

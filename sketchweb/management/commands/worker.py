@@ -7,9 +7,11 @@ from argparse import ArgumentParser
 from contextlib import suppress
 from typing import Any
 
+from classifier.devices import check_device
 from sketchweb.launcher import services
 from sketchweb.launcher.supervisor import Supervisor, interrupt_on_signals
 from sketchweb.management import base
+from sketchweb.management.options import add_device
 
 
 class Command(base.Command):
@@ -17,8 +19,10 @@ class Command(base.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--queue", choices=services.QUEUES, help="run only this one (default: one of each)")
+        add_device(parser)
 
     def handle(self, *args: Any, queue: str | None, **options: Any) -> None:
+        check_device()
         if queue:
             self.work(queue)
             return
