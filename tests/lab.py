@@ -2,6 +2,7 @@
 
 import io
 import secrets
+import wave
 import zipfile
 from datetime import timedelta
 
@@ -10,10 +11,12 @@ import pandas as pd
 import pytest
 from django.contrib.auth.models import User
 from django.utils import timezone
+from PIL import Image
 
 from scenes.editing import commit
 from scenes.editing.changes import Changes
 from scenes.models import Scene
+from studies.design import prompt_lists
 from studies.design.protocols import create_study
 from studies.models import Participant
 from studies.participation import enrolment, flow, progress
@@ -47,6 +50,35 @@ def prompted_study(owner, categories, *, quota, each, **settings):
     )
 
 
+def listed_study(owner, table, *files, each=1, **settings):
+    """A study whose prompt list is the CSV text `table`, with `files` beside it."""
+    group = {"name": "prompts", "categories": [], "fewest": each, "most": each}
+    plain = {"groups": [group], "practice": False, "questions": [], "quota": 1}
+    study = create_study(owner, "Listed", "captions", **plain | settings)
+    prompt_lists.upload(study, [("list.csv", table.encode()), *files])
+    prompt_lists.use(study, prompt_lists.draft_of(study).pk)
+    return study
+
+
+def picture(colour="red"):
+    Image.new("RGB", (40, 30), colour).save(file := io.BytesIO(), "PNG")
+    return file.getvalue()
+
+
+def sound():
+    with wave.open(file := io.BytesIO(), "wb") as writer:
+        writer.setparams((1, 2, 8000, 0, "NONE", ""))
+        writer.writeframes(bytes(1600))
+    return file.getvalue()
+
+
+def zipped(files):
+    with zipfile.ZipFile(data := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return data.getvalue()
+
+
 def edit(scene, *changes):
     return commit.commit([commit.Edit(scene.pk, secrets.token_hex(4), 1, msgspec.convert(changes, Changes))])[0]
 
@@ -78,7 +110,7 @@ def submit(scene, *labels, **manner):
     """In the page's order: an edit a stroke, each label after its object, and a prompt's label with the submit."""
     rules = scene.rules
     *changes, last = drawing(
-        *labels or ([rules.prompt] if rules.prompt else rules.vocabulary[: rules.min_objects]), **manner
+        *labels or ([rules.prompt] if rules.prompt else (rules.vocabulary or ("house", "sun", "tree"))[: rules.min_objects]), **manner
     )
     edits = [[change] for change in changes]
     edits += (

@@ -73,6 +73,30 @@ def test_a_fault_is_named_and_nothing_is_saved(researcher, study, changes, messa
     assert (Study.objects.get().name, study.protocols.count()) == ("Small", 1)
 
 
+def test_a_stale_save_is_refused_and_comes_back_with_what_was_typed_and_what_changed(researcher, study):
+    url = "/studies/small/edit/"
+    old_tab = filled(researcher.get(url)) | {"instructions": "Typed\r\nslowly", "idle_minutes": "5"}
+    send(researcher, url, cap="12", completion_code="NEW", idle_minutes="9")
+    refused = researcher.post(url, old_tab)
+    assert "“Most participants” (now 12)" in refused.text
+    assert "replace the newer “Idle after (minutes)” (now 9)" in refused.text
+    assert (Study.objects.get().idle_minutes, study.protocols.count()) == (9, 1)
+    assert researcher.post(url, filled(refused)).status_code == 302
+    assert Study.objects.values_list("cap", "completion_code", "idle_minutes").get() == (12, "NEW", 5)
+    assert study.protocol().instructions.split() == ["Typed", "slowly"]
+
+
+def test_a_stale_tab_gets_the_rows_and_switches_that_were_changed_meanwhile(researcher, study):
+    url = "/studies/small/edit/"
+    old_tab = filled(researcher.get(url)) | {"name": "Renamed"}
+    condition = {"conditions__TOTAL_FORMS": 2, "conditions__0__name": "Bare", "conditions__0__live_labels": "False"}
+    send(researcher, url, groups__1__DELETE="on", live_labels="on", conditions__0__tools="pen", **condition)
+    assert researcher.post(url, filled(researcher.post(url, old_tab))).status_code == 302
+    protocol = study.protocol()
+    assert (Study.objects.get().name, protocol.version, len(protocol.groups)) == ("Renamed", 2, 1)
+    assert protocol.conditions == [{"name": "Bare", "draw_seconds": None, "live_labels": False, "tools": []}]
+
+
 def test_the_owner_adds_and_removes_members_and_deletes_by_name(researcher, study):
     User.objects.create_user("mia")
     researcher.post("/studies/small/team/", {"username": "Mia"})
