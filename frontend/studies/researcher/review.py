@@ -52,13 +52,14 @@ def _surplus(study: Study) -> set[int]:
     return task_of(study.protocol()).surplus(study)
 
 
-def _picture(submission: Submission, tolerance: float) -> tuple[list[dict[str, Any]], str]:
+def _picture(submission: Submission, tolerance: float) -> dict[str, Any]:
     """The objects, and the path of any ink that is in none."""
     scene = submission.scene
     if not scene.strokes:
-        return [], ""
+        return {"objects": [], "loose": ""}
     viewport = Viewport(Box.around(scene.strokes), pictures.FRAME - 2 * pictures.MARGIN, pictures.FRAME / 2)
-    return pictures.objects(submission, tolerance), viewport.svg_path(scene.loose, tolerance) if scene.loose else ""
+    loose = viewport.svg_path(scene.loose, tolerance) if scene.loose else ""
+    return {"objects": pictures.objects(submission, tolerance), "loose": loose}
 
 
 def _go_to(trial: Trial | None, wanted: Filter) -> HttpResponse:
@@ -74,7 +75,7 @@ def contact_sheet(request: HttpRequest, study: Study) -> HttpResponse:
     keys = list(page)
     found = with_details(study.trials.all()).in_bulk(keys)
     tiles = [
-        (r.trial, *_picture(r, tolerance=3)) for r in load_submissions([found[key] for key in keys if key in found])
+        (r.trial, _picture(r, tolerance=3)) for r in load_submissions([found[key] for key in keys if key in found])
     ]
     waiting = _waiting(wanted).aggregate(count=Count("pk"), newest=Max("measured_at"))
     return show(
@@ -92,8 +93,8 @@ def queue(request: HttpRequest, study: Study) -> HttpResponse:
 def scene(request: HttpRequest, study: Study, key: int) -> HttpResponse:
     wanted, trial = Filter.of(request, study), _submitted(study, key)
     [submission] = load_submissions([trial])
-    objects, loose = _picture(submission, tolerance=0.5)
-    for drawn in objects:
+    picture = _picture(submission, tolerance=0.5)
+    for drawn in picture["objects"]:
         if label := submission.stored.labels.get(drawn["key"]):
             drawn["own"] = label.name
             if wanted.by_doubt and label.ranking:  # otherwise the model's opinion never reaches the page
@@ -109,8 +110,7 @@ def scene(request: HttpRequest, study: Study, key: int) -> HttpResponse:
         "scene",
         filter=wanted,
         trial=trial,
-        objects=objects,
-        loose=loose,
+        **picture,
         late=sum(stroke.late for stroke in submission.stored.strokes),
         replay=[] if trial.is_blank else pictures.replay(submission),
         previous=decisions.neighbour(among, trial, by_doubt=wanted.by_doubt, backwards=True),

@@ -14,7 +14,7 @@ def filled(response):
     rows = [form for part in setup.rows.values() for form in (part.management_form, *part)]
     values = {field.html_name: field.value() for form in (setup.study, setup.protocol, *rows) for field in form}
     return {
-        name: str(value).replace("\n", "\r\n")
+        name: str(value).replace("\r\n", "\n").replace("\n", "\r\n")
         for name, value in values.items()
         if value is not None and value is not False
     }
@@ -83,7 +83,7 @@ def test_a_stale_save_is_refused_and_comes_back_with_what_was_typed_and_what_cha
     assert (Study.objects.get().idle_minutes, study.protocols.count()) == (9, 1)
     assert researcher.post(url, filled(refused)).status_code == 302
     assert Study.objects.values_list("cap", "completion_code", "idle_minutes").get() == (12, "NEW", 5)
-    assert study.protocol().instructions.split() == ["Typed", "slowly"]
+    assert study.protocol().instructions == "Typed\nslowly"
 
 
 def test_a_stale_tab_gets_the_rows_and_switches_that_were_changed_meanwhile(researcher, study):
