@@ -110,7 +110,9 @@ def submit(scene, *labels, **manner):
     """In the page's order: an edit a stroke, each label after its object, and a prompt's label with the submit."""
     rules = scene.rules
     *changes, last = drawing(
-        *labels or ([rules.prompt] if rules.prompt else (rules.vocabulary or ("house", "sun", "tree"))[: rules.min_objects]), **manner
+        *labels
+        or ([rules.prompt] if rules.prompt else (rules.vocabulary or ("house", "sun", "tree"))[: rules.min_objects]),
+        **manner,
     )
     edits = [[change] for change in changes]
     edits += (

@@ -59,7 +59,7 @@ class PromptTable:
             prompt = Prompt(
                 row=number,
                 key=values.get("id") or self._key(typed),
-                text=values.get("text", "" if "image" in values or "sound" in values else typed.get("label")),
+                text=values.get("text", "" if "image" in values or "sound" in values else typed.get("label", "")),
                 label=values.get("label") or "",
                 condition=condition and self.conditions.setdefault(condition.lower(), condition),
                 extra={column: values[column] for column in self.extra_columns if column in values},

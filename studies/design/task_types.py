@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext, ngettext
 
 from scenes.rules import Rules
@@ -147,7 +148,7 @@ class TaskType(ABC):
     def _rules(self, condition: Condition, **particular: Any) -> Rules:
         """Those that follow from the protocol and a settled condition, with what is particular to the trial."""
         protocol = self.protocol
-        common = {
+        common: dict[str, Any] = {
             "live_labels": condition.live_labels,
             "tools": tuple(condition.tools or ()),
             "seconds": condition.draw_seconds,
@@ -212,7 +213,7 @@ class SingleObjects(TaskType):
         if study := participant.study:
             filled = quotas.unfilled(study, self.quota() | task_of(study.protocol()).quota())
             if condition.name:
-                in_condition = quotas.drawings(study, condition.name, by="prompt")
+                in_condition.update(dict(quotas.drawings(study, condition.name, by="prompt")))
         drawn = set(participant.trials.filter(practice=False).values_list("prompt", flat=True))
         if not (left := [name for name in group.categories if name in filled and name not in drawn]):
             return None
@@ -248,10 +249,12 @@ class ListedPrompts(TaskType):
         count = min(group.most, self.protocol.prompts.size) if self.protocol.prompts else group.most
         return [replace(group, fewest=count, most=count)]
 
+    def _prompts(self) -> QuerySet[Prompt]:
+        return Prompt.objects.filter(prompt_list=self.protocol.prompts_id or 0).order_by("row")
+
     @cached_property
     def _rows(self) -> list[tuple[int, str, str]]:
-        rows = Prompt.objects.filter(prompt_list=self.protocol.prompts_id or 0).order_by("row")
-        return list(rows.values_list("pk", "key", "condition"))
+        return list(self._prompts().values_list("pk", "key", "condition"))
 
     def rows_for(self, condition: str) -> dict[str, int]:
         """Each row's key and its primary key, in the table's order. A row that names no condition is for all."""
@@ -261,9 +264,19 @@ class ListedPrompts(TaskType):
                 found[key] = pk
         return found
 
-    def _wanted(self, study: Study | None, condition: str, without: Participant | None = None) -> dict[str, int]:
+    def _wants_any(self, study: Study | None, condition: str, without: Participant | None = None) -> bool:
+        """Whether `_wanted` has anything, asked without fetching the list."""
+        listed = self.protocol.prompts
+        spellings = [name for name in listed.conditions if name.lower() == condition.lower()] if listed else []
+        rows = self._prompts().filter(condition__in=["", *spellings])
+        if study and (quota := study.protocol().quota):
+            counts = quotas.drawings(study, condition, by="prompt_key", without=without)
+            rows = rows.exclude(key__in=counts.filter(count__gte=quota).values("prompt_key"))
+        return rows.exists()
+
+    def _wanted(self, study: Study | None, condition: str) -> dict[str, int]:
         """The prompts below the newest quota in this condition, each with its count of drawings."""
-        counts = quotas.drawings(study, condition, by="prompt_key", without=without) if study else {}
+        counts = dict(quotas.drawings(study, condition, by="prompt_key")) if study else {}
         quota = (study and study.protocol().quota) or math.inf
         return {key: count for key in self.rows_for(condition) if (count := counts.get(key, 0)) < quota}
 
@@ -288,11 +301,11 @@ class ListedPrompts(TaskType):
         return TrialPlan(rules, str(row), condition.name, row=row, view_seconds=condition.view_seconds)
 
     def has_first_trial(self, participant: Participant, conditions: list[str]) -> bool:
-        return any(self._wanted(participant.study, name) for name in conditions)
+        return any(self._wants_any(participant.study, name) for name in conditions)
 
     def practice_trial(self, participant: Participant, group: Group) -> TrialPlan:
         """Anything they like, so that no prompt is used up. They label it only if some prompt asks them to."""
-        rows = Prompt.objects.filter(prompt_list=self.protocol.prompts_id or 0)
+        rows = self._prompts()
         alone = {} if rows.filter(label="").exists() else {"one_object": True, "grouping": False, "labelling": "off"}
         return TrialPlan(self._practice_rules(participant, vocabulary=group.vocabulary(), **alone))
 
@@ -300,7 +313,7 @@ class ListedPrompts(TaskType):
         return (self.protocol.quota or 0) * sum(len(self.rows_for(name)) for name in self.conditions)
 
     def is_filled(self, study: Study, without: Participant | None = None) -> bool:
-        return not any(self._wanted(study, name, without) for name in self.conditions)
+        return not any(self._wants_any(study, name, without) for name in self.conditions)
 
     def surplus(self, study: Study) -> set[int]:
         return quotas.surplus_of_prompts(study, self.protocol.quota) if self.protocol.quota else set()
@@ -309,7 +322,7 @@ class ListedPrompts(TaskType):
         return 30 + 30 * self.protocol.min_objects
 
     def _sample_trials(self) -> list[Condition]:
-        rows = Prompt.objects.filter(prompt_list=self.protocol.prompts_id or 0).order_by("row")[:100]
+        rows = self._prompts()[:100]
         return [
             condition.settled(self.protocol, row)
             for row in rows

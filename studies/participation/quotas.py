@@ -6,8 +6,9 @@ Surplus is worked out and never stored, so it follows every discard, fixed label
 
 from collections import Counter
 from collections.abc import Mapping
+from typing import Any
 
-from django.db.models import Count, Func, Q, QuerySet, Window
+from django.db.models import Count, F, Func, Q, QuerySet, Window
 from django.db.models.functions import RowNumber
 
 from studies.models import Participant, Study, Trial
@@ -38,16 +39,16 @@ def with_ink(study: Study) -> QuerySet[Trial]:
     return Selection().trials(study).filter(stroke_count__gt=0)
 
 
-def drawings(study: Study, condition: str, *, by: str, without: Participant | None = None) -> Counter[str]:
-    """How many drawings in a condition are kept or being made, `by` a field of their trials."""
+def drawings(study: Study, condition: str, *, by: str, without: Participant | None = None) -> QuerySet[Any]:
+    """Each value of the trials' field `by`, with the `count` of drawings in a condition that are kept or being made."""
     being_made = Q(measured_at=None, participant__in=seats.seated(study, without))
     counted = (with_ink(study) | study.trials.filter(being_made)).filter(condition=condition)
-    return Counter(dict(counted.values_list(by).annotate(count=Count("*"))))
+    return counted.values_list(by).annotate(count=Count("*"))
 
 
 def surplus_of_prompts(study: Study, quota: int) -> set[int]:
     """The kept trials that were finished after their prompt had its quota in their condition."""
-    place = Window(RowNumber(), partition_by=["prompt_key", "condition"], order_by=["finished_at", "pk"])
+    place = Window(RowNumber(), partition_by=["prompt_key", "condition"], order_by=[F("finished_at"), F("pk")])
     ranked = with_ink(study).exclude(prompt_key="").annotate(place=place)
     return set(ranked.filter(place__gt=quota).values_list("pk", flat=True))
 

@@ -34,7 +34,6 @@ def test_from_captions_with_a_list_of_ones_own_and_a_word_of_ones_own(page, new_
     click(page, "Upload")
     expect(page.get_by_text("Ein Bär, müde")).to_be_visible()
     assert axe(page) == []
-    page.screenshot(path="/tmp/prompts-list.png")  # SHOT
     click(page, "Use this list")
     expect(page.get_by_text("New participants get this list")).to_be_visible()
 
@@ -44,9 +43,6 @@ def test_from_captions_with_a_list_of_ones_own_and_a_word_of_ones_own(page, new_
     scene = drawing.ready(guest)
     click(guest, "Play the sound")
     drawing.draw(guest, "sun")
-    guest.screenshot(path="/tmp/prompts-beside.png")  # SHOT
-    guest.set_viewport_size({"width": 375, "height": 667})  # SHOT
-    guest.screenshot(path="/tmp/prompts-phone.png")  # SHOT
     guest.locator("[data-command=search]").click()
     guest.get_by_role("combobox", name="Search the labels").fill("murmeltier")
     guest.get_by_role("option").filter(has_text="murmeltier").click()
@@ -67,10 +63,8 @@ def test_from_memory_the_picture_loads_first_then_vanishes_for_good(page, new_pa
     expect(guest.get_by_role("button", name="Start")).to_be_enabled()
     expect(image).to_be_hidden()
     assert axe(guest) == []
-    guest.screenshot(path="/tmp/prompts-ready.png")  # SHOT
     click(guest, "Start")
     expect(image).to_be_visible()
-    guest.screenshot(path="/tmp/prompts-view.png")  # SHOT
     expect(guest.locator(".editor")).to_have_attribute("data-clock", "running")
     expect(image).to_have_count(0)
     scene = drawing.ready(guest)
@@ -99,5 +93,3 @@ def test_under_time_pressure_running_out_submits_what_is_there(page, new_page, s
     assert drawing.stored_labels(stack, scene) == [(prompt, "prompt")]
     page.goto(f"{home}review/?flag=timed_out")
     expect(page.locator(".tile")).to_contain_text(prompt)
-    page.goto(home); page.screenshot(path="/tmp/prompts-dash.png")  # SHOT
-    page.goto(f"{home}edit/"); page.screenshot(path="/tmp/prompts-form.png", full_page=True)  # SHOT

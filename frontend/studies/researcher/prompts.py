@@ -1,6 +1,7 @@
 """A study's prompt list: uploading one, looking it over, and using it."""
 
 import io
+from typing import Any
 
 from django import forms
 from django.contrib import messages
@@ -45,7 +46,7 @@ def prompt_list(request: HttpRequest, study: Study) -> HttpResponse:
             messages.error(request, f"{error}. Nothing was changed.")
         return redirect("study-prompts", study.slug)
     draft = prompt_lists.draft_of(study)
-    context = {"task": task, "draft": draft, "limits": LIMITS, "stored_bytes": media.stored_bytes(study)}
+    context: dict[str, Any] = {"task": task, "draft": draft, "limits": LIMITS, "stored": media.stored_bytes(study)}
     if draft:
         context |= {"remarks": prompt_lists.remarks(draft, task.protocol), "encodings": ENCODINGS}
     if shown := draft or task.protocol.prompts:

@@ -79,3 +79,5 @@ Promise.all([image?.decode(), loadSound()]).then(
   },
   () => (image && !image.isConnected) || failed(),
 );
+
+export {};

@@ -9,3 +9,5 @@ input.addEventListener("change", () => {
   input.setCustomValidity(files.length > Number(mostFiles) || bytes > Number(mostBytes) ? tooMuch : "");
   input.reportValidity();
 });
+
+export {};
