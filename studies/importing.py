@@ -131,7 +131,7 @@ class _Importer:
 
     def _grouped(self, scene: Scene) -> Scene:
         self.counts["grouped"] += bool(scene.without_proposals().loose)
-        return group_scene(scene, assets.load_model(self.protocol.model_id)) if scene.loose else scene
+        return group_scene(scene, assets.load_model(self.protocol.model_id).fast) if scene.loose else scene
 
     def _trial(self, row: models.Scene, scene: Scene) -> Trial:
         run = scene.participant, scene.scene_type

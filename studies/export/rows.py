@@ -26,6 +26,7 @@ _CHOICE = (
     ),
     Column("model", "id", "The SHA-256 of the model that made the ranking"),
     Column("graph", "id", "The SHA-256 of the relation graph"),
+    Column("look", "text", "Under a full model, whether the ranking is from the first or the second look"),
 )
 _DESIGN = (
     Column("prompt_id", "id", "The id of its row in the prompt list"),
@@ -183,6 +184,7 @@ def _choice(label: Label) -> Row:
         "ranking": json.dumps(pairs, ensure_ascii=False) if pairs else None,
         "model": label.model_id,
         "graph": label.graph_id,
+        "look": label.look,
     }
 
 
