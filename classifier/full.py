@@ -61,7 +61,7 @@ class FullModel(Model):
         # The network can be as sure as it likes of a drawing whose category it lacks.
         asked = np.arange(len(drawings)) if self.by_name else np.flatnonzero(self.look.is_worth_it(logits))
         if len(asked):
-            embeddings = embed([drawings[row] for row in asked], self._threads)
+            embeddings = embed([drawings[row] for row in asked.tolist()], self._threads)
             logits[asked] = self.look.logits(logits[asked, : len(self.fast.categories)], embeddings, self._names)
         return logits
 

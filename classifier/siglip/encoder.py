@@ -76,7 +76,7 @@ class Encoder:
         if name == "embeddings.position_embedding.weight":
             planes = tensor.T.reshape(WIDTH, PUBLISHED_GRID, PUBLISHED_GRID).copy()
             resized = [cv2.resize(plane, (GRID, GRID), interpolation=cv2.INTER_CUBIC) for plane in planes]
-            return np.reshape(resized, (WIDTH, -1)).T
+            return np.array(resized, np.float32).reshape(WIDTH, -1).T
         return tensor
 
 

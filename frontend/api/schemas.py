@@ -58,7 +58,9 @@ class Filters(Schema):
     participant: Text = Field("", description="A public pseudonym")
     group: Text = Field("", description="A scene type")
     category: Text = Field("", description="Only scenes with an object of this category")
-    flag: Literal["", "hurried", "copy"] = ""
+    condition: Text = ""
+    prompt: Text = Field("", description="The `id` of a row of the prompt list")
+    flag: Literal["", "hurried", "copy", "timed_out"] = ""
     split: Literal["", "validation", "test"] = ""
 
     def selection(self) -> Selection:

@@ -33,7 +33,7 @@ def labels_message(revision: int, model: str, graph: str, groups: bytes | str, r
     """The protocol's `labels` message, from `groups` as JSON. Every ranking bound for a browser passes through here."""
     objects: Any = msgspec.Raw(groups)
     if not rules.live_labels:
-        hidden = {"ranking": [], "network": None}
+        hidden: dict[str, Any] = {"ranking": [], "network": None}
         objects = [{key: group[key] for key in ("object", "strokes")} | hidden for group in msgspec.json.decode(groups)]
     message = {"type": "labels", "revision": revision, "model": model, "graph": graph, "objects": objects}
     return msgspec.json.encode(message).decode()

@@ -11,7 +11,6 @@ from classifier.devices import DEVICES
 
 if TYPE_CHECKING:
     from classifier.model import Model
-    from classifier.protocol import Classifier
     from relations.graph import Graph
 
 
@@ -76,7 +75,7 @@ def graph(options: Mapping[str, Any]) -> "Graph":
     return Graph.load(options["graph"] or SHIPPED)
 
 
-def vocabulary(options: Mapping[str, Any], model: "Classifier") -> list[str] | None:
+def vocabulary(options: Mapping[str, Any], model: "Model") -> list[str] | None:
     """It also fetches what the model needs, so that a refusal comes before any work."""
     from ink.names import list_unknown
     from ink.vocabulary import resolve_vocabulary

@@ -49,8 +49,11 @@ class Command(base.Command):
             if not scenes:
                 raise InputError(f"{given['file']}: no scene has the {field} {split}. A study's export records it")
         scores = given["scores"] and scores_to_evaluate(given["scores"], scenes, graph, given["vocabulary"])
-        model = scores or options.model(given)
-        vocabulary = scores.vocabulary if scores else options.vocabulary(given, model)
+        if scores:
+            model, vocabulary = scores, scores.vocabulary
+        else:
+            model = options.model(given)
+            vocabulary = options.vocabulary(given, model)
         with tqdm(total=len(scenes), unit=" scenes", delay=5, mininterval=1, leave=False) as bar:
             how = {"vocabulary": vocabulary, "cross_validate": given["cross_validate"], "progress": bar.update}
             evaluation = evaluate(scenes, model, graph, **how)

@@ -28,9 +28,10 @@ class Command(base.Command):
         only = parser.add_argument_group("filters, as on the review page")
         statuses = ("kept", "unreviewed", "accepted", "discarded", "all")
         only.add_argument("--status", choices=statuses, default="kept", help="default: kept, all but the discarded")
-        for name in ("participant", "group", "category"):
+        for name in ("participant", "group", "category", "condition"):
             only.add_argument(f"--{name}", default="", metavar="NAME")
-        only.add_argument("--flag", choices=("hurried", "copy"), default="")
+        only.add_argument("--prompt", default="", metavar="ID", help="a row of the prompt list")
+        only.add_argument("--flag", choices=("hurried", "copy", "timed_out"), default="")
         only.add_argument("--split", choices=("validation", "test"), default="")
 
     def handle(self, *args: Any, output: Path, recruitment: Path | None, **given: Any) -> None:
@@ -47,7 +48,7 @@ class Command(base.Command):
         study = study_named(given["study"])
         if recruitment and recruitment.resolve().is_relative_to(output.resolve()):
             raise InputError(f"{recruitment}: recruitment IDs are private. Write them outside the export's folder.")
-        filters = {name: given[name] for name in ("status", "participant", "group", "flag", "split")}
+        filters = {name: given[name] for name in ("status", "participant", "group", "flag", "split", "condition", "prompt")}
         selection = Selection(category=normalise(given["category"]), **filters)
         export = Export(study, selection, [kind for kind in PICTURES if given[kind]])
         if recruitment:
