@@ -71,8 +71,9 @@ def main() -> None:
         times[name].append([1000 * (end - start) for start, end in zip(before, after, strict=True)])
         return response
 
+    client, link = Client(headers={"host": "localhost"}), f"/join/{study.code}/"
     for _ in range(NEWCOMERS):
-        client, link = Client(headers={"host": "localhost"}), f"/join/{study.code}/"
+        client.cookies.clear()
         timed("consent page", client.get, link)
         page = timed("joining, with the first trial", client.post, link, {"agree": ""}).url
         person = study.participants.latest("pk")

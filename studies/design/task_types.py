@@ -268,8 +268,10 @@ class ListedPrompts(TaskType):
         """Whether `_wanted` has anything, asked without fetching the list."""
         listed = self.protocol.prompts
         spellings = [name for name in listed.conditions if name.lower() == condition.lower()] if listed else []
-        rows = self._prompts().filter(condition__in=["", *spellings])
+        rows = self._prompts().filter(condition__in=["", *spellings]).order_by()
         if study and (quota := study.protocol().quota):
+            if study.trials.filter(condition=condition).count() < quota * rows.values("key").distinct().count():
+                return True  # too few trials to fill it, however they are spread
             counts = quotas.drawings(study, condition, by="prompt_key", without=without)
             rows = rows.exclude(key__in=counts.filter(count__gte=quota).values("prompt_key"))
         return rows.exists()
