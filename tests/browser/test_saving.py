@@ -154,7 +154,7 @@ def test_a_refused_edit_is_taken_back_with_its_reason_and_later_ones_go_on(page,
     saved(page)
     drawing.set_rules(stack, scene, vocabulary=["cat"])
     drawing.label(page, "dog")
-    expect(page.get_by_role("alert")).to_contain_text("“dog” is not one of this scene's labels")
+    expect(page.get_by_role("alert")).to_contain_text("That is not one of this scene's labels")
     expect(page.locator("[data-part=tags] .ink")).to_have_count(0)
     line(page, 200)
     saved(page)
