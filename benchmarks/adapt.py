@@ -17,28 +17,36 @@ from pathlib import Path
 
 import numpy as np
 
-from classifier.model import SHIPPED, Model
-from classifier.refit import refit
+from classifier.full import embed
+from classifier.model import Model
+from classifier.second_look import SecondLook
 from classifier.weights import Weights
 from ink.reading import read_scenes
 from ink.scene import Scene, SceneObject
-from recognition.adapt import adapt
+from recognition.adapt import adapt, learn
 from relations.graph import Graph
 
 EXAMPLES, LEAST_TESTS = 20, 8
 
 
 class Check:
-    """Labelled objects with their features, which hold for any model with the same body."""
+    """Labelled objects with their features and embeddings, which hold for any model that is learned from this one."""
 
     def __init__(self, model: Model, objects: Sequence[SceneObject]) -> None:
-        self.features = model.logits_and_features([drawn.strokes for drawn in objects])[1]
+        drawings = [drawn.strokes for drawn in objects]
+        self.features = model.logits_and_features(drawings)[1]
+        self.embeddings = embed(drawings) if model.weights.has_look else None
         self.labels = np.array([drawn.label for drawn in objects])
 
     def accuracy(self, weights: Weights) -> float:
         head = weights.with_prefix("head.")
-        best = (self.features @ head["weight"].T + head["bias"]).argmax(1)
-        return 100 * float(np.mean(np.array(weights.card.categories)[best] == self.labels))
+        logits = self.features @ head["weight"].T + head["bias"]
+        if self.embeddings is not None:
+            look = SecondLook.of(weights)
+            logits = np.where(
+                look.is_worth_it(logits)[:, None], look.logits(logits, self.embeddings, look.names[:0]), logits
+            )
+        return 100 * float(np.mean(np.array(weights.card.categories)[logits.argmax(1)] == self.labels))
 
 
 def new_categories(model: Model, scenes: Sequence[Scene]) -> dict[str, tuple[list[SceneObject], list[SceneObject]]]:
@@ -61,7 +69,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scenes", type=Path, nargs="+")
     parser.add_argument("--others", type=Path, nargs="+", default=[])
-    parser.add_argument("--model", type=Path, default=SHIPPED)
+    parser.add_argument("--model", default="fast")
     given = parser.parse_args()
     model = Model.load(given.model, threads=1)
     scenes = [scene for path in given.scenes for scene in read_scenes(path)]
@@ -76,9 +84,9 @@ def main() -> None:
         changes = {name: check.accuracy(weights) - check.accuracy(model.weights) for name, check in checks.items()}
         return ", ".join(f"{name} {change:+.1f}" for name, change in changes.items())
 
-    print(f"Top-1 of the network alone after {EXAMPLES} examples, and the change on the other categories in points")
+    print(f"Top-1 without context after {EXAMPLES} examples, and the change on the other categories in points")
     for name, (examples, tests) in new_categories(model, scenes).items():
-        weights = refit(model, [o.strokes for o in examples], [str(o.label) for o in examples], lambda message: None)
+        weights = learn(model, [(o.strokes, str(o.label)) for o in examples], lambda message: None)
         print(f"  {name:<14}{Check(model, tests).accuracy(weights):5.1f}% of {len(tests):<4} {others(weights)}")
 
     start, study = time.process_time(), scenes[:300]

@@ -59,10 +59,7 @@ def adapt(
     if not usable:
         raise InputError(f"There is nothing to learn yet: a new category needs {MIN_EXAMPLES} examples.")
 
-    weights = refit(model, [strokes for strokes, _ in usable], [label for _, label in usable], progress)
-    if weights.has_look:
-        drawings, labels = zip(*first_of_each(usable), strict=True)
-        weights = with_second_look(weights, drawings, labels, progress)
+    weights = learn(model, usable, progress)
     card = replace(
         weights.card,
         name=name,
@@ -80,6 +77,16 @@ def adapt(
         for figure in figures:
             figure["name"] += " (seen before)"
     return Adaptation(model_file, new_graph.to_bytes(), figures)
+
+
+def learn(model: Model, examples: Sequence[tuple[Drawing, str]], progress: Callable[[str], None]) -> Weights:
+    """Teaches the network's last layer and, if the model has one, its second look."""
+    drawings, labels = zip(*examples, strict=True)
+    weights = refit(model, drawings, labels, progress)
+    if not weights.has_look:
+        return weights
+    drawings, labels = zip(*first_of_each(examples), strict=True)
+    return with_second_look(weights, drawings, labels, progress)
 
 
 def first_of_each(pairs: Iterable[tuple[Drawing, str]]) -> list[tuple[Drawing, str]]:

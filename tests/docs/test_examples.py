@@ -69,7 +69,7 @@ def test_a_pages_examples_run_and_print_what_it_says(page, stack, tmp_path):
 @pytest.mark.parametrize("page", pages_with(lambda block: any("sketchweb " in line for line in block.commands)))
 def test_every_command_on_a_page_has_the_options_it_is_shown_with(page):
     for block in blocks(page):
-        for name, rest in re.findall(r"(?m)(?:^|[ (])sketchweb (\w+)([^|>)\n]*)", "\n".join(block.commands)):
+        for name, rest in re.findall(r"(?m)(?:^|[ (])sketchweb (\w[\w-]*)([^|>)\n]*)", "\n".join(block.commands)):
             parser = load_command_class(get_commands()[name], name).create_parser("sketchweb", name)
             parser.parse_args(shlex.split(re.sub(r"[][]", "", rest)))
 

@@ -48,7 +48,9 @@ class Command(base.Command):
         study = study_named(given["study"])
         if recruitment and recruitment.resolve().is_relative_to(output.resolve()):
             raise InputError(f"{recruitment}: recruitment IDs are private. Write them outside the export's folder.")
-        filters = {name: given[name] for name in ("status", "participant", "group", "flag", "split", "condition", "prompt")}
+        filters = {
+            name: given[name] for name in ("status", "participant", "group", "flag", "split", "condition", "prompt")
+        }
         selection = Selection(category=normalise(given["category"]), **filters)
         export = Export(study, selection, [kind for kind in PICTURES if given[kind]])
         if recruitment:
