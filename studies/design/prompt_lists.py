@@ -27,7 +27,7 @@ def draft_of(study: Study) -> PromptList | None:
     return study.prompt_lists.filter(protocols=None).first()
 
 
-def upload(study: Study, files: Iterable[File], encoding: str = "") -> list[str]:
+def upload(study: Study, files: Iterable[File]) -> list[str]:
     """Makes a new draft, and returns which files were left out and why. After an `InputError`, nothing has changed.
 
     Without a table, the last one is read again, so images and sounds can follow it or be replaced.
@@ -38,22 +38,21 @@ def upload(study: Study, files: Iterable[File], encoding: str = "") -> list[str]
         media.store(study, sorted_out.media)
         draft, table = draft_of(study), sorted_out.table
         if table is None and (last := draft or study.protocol().prompts):
-            table, encoding = (last.name, bytes(last.file)), encoding or last.encoding
+            table = last.name, bytes(last.file)
         if draft:
             draft.delete()
         if table:
-            _make_draft(study, *table, encoding)
+            _make_draft(study, *table)
     return sorted_out.left_out
 
 
-def _make_draft(study: Study, name: str, data: bytes, encoding: str) -> None:
-    sheet = read_sheet(name, data, CUES, encoding)
+def _make_draft(study: Study, name: str, data: bytes) -> None:
+    sheet = read_sheet(name, data, CUES)
     table = PromptTable(name, sheet, media.Library(study))
     check_count(len(table.conditions), limits.CONDITIONS_PER_STUDY, "conditions", name)
     draft = study.prompt_lists.create(
         name=name,
         file=data,
-        encoding=sheet.encoding,
         size=len(table.prompts),
         extra_columns=table.extra_columns,
         conditions=list(table.conditions.values()),

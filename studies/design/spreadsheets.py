@@ -1,13 +1,12 @@
-"""The cells of a table as a spreadsheet saved it: .xlsx, or CSV with any locale's separator and encoding."""
+"""The cells of a table as a spreadsheet saved it: .xlsx, or UTF-8 CSV with any locale's separator."""
 
-import codecs
 import csv
 import io
 import re
 import warnings
 import zipfile
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime, time
 from itertools import islice
@@ -15,25 +14,8 @@ from typing import Any
 
 from ink import limits
 from ink.errors import InputError
+from ink.text import read_text
 
-ENCODINGS = {
-    "cp1252": "Western European",
-    "mac_roman": "Western European (Mac)",
-    "cp1250": "Central European",
-    "cp1251": "Cyrillic",
-    "cp1253": "Greek",
-    "cp1254": "Turkish",
-    "cp1255": "Hebrew",
-    "cp1256": "Arabic",
-    "cp1257": "Baltic",
-    "cp1258": "Vietnamese",
-    "cp874": "Thai",
-    "gb18030": "Simplified Chinese",
-    "cp950": "Traditional Chinese",
-    "cp932": "Japanese",
-    "cp949": "Korean",
-}
-"""What Excel's plain "CSV" is written in, depending on the computer's language. The file does not say which."""
 ROWS_BEFORE_HEADER = 20
 _ONE_COLUMN = "\x1f"  # a separator that never occurs: where the usual one is ";", commas in a cell are not quoted
 
@@ -46,41 +28,40 @@ class Sheet:
     header: list[str]
     rows: list[Row]
     """Those that are not empty."""
-    encoding: str = ""
-    """One of `ENCODINGS`, if the file is not Unicode."""
 
 
 def column_name(cell: str) -> str:
     return "_".join(cell.lower().replace("-", " ").split())
 
 
-def read_sheet(name: str, data: bytes, wanted: Collection[str], encoding: str = "") -> Sheet:
-    """The header is the first row that names one of the `wanted` columns. Without `encoding`, it is guessed."""
+def read_sheet(name: str, data: bytes, wanted: Collection[str]) -> Sheet:
+    """The header is the first row that names one of the `wanted` columns."""
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{name}: an old .xls file, or one with a password. Save it as a plain .xlsx or as CSV")
-    sheet = (
-        _read_workbook(name, data, wanted) if data.startswith(b"PK\x03") else _read_csv(name, data, wanted, encoding)
-    )
+    sheet = _read_workbook(name, data, wanted) if data.startswith(b"PK\x03") else _read_csv(name, data, wanted)
     if sheet is None:
         raise InputError(f"{name}, row 1: no column is called {' or '.join(wanted)}. The first row names the columns")
     return sheet
 
 
-def _sheet(name: str, rows: Iterator[list[str]], wanted: Collection[str], encoding: str = "") -> Sheet | None:
+def _sheet(name: str, rows: Iterator[list[str]], wanted: Collection[str]) -> Sheet | None:
     numbered = enumerate(rows, 1)
     for _, header in islice(numbered, ROWS_BEFORE_HEADER):
         if any(column_name(cell) in wanted for cell in header):
             body = list(islice((row for row in numbered if "".join(row[1]).strip()), limits.PROMPTS_PER_LIST + 1))
             if len(body) > limits.PROMPTS_PER_LIST:
                 raise InputError(f"{name}: more rows than the limit of {limits.PROMPTS_PER_LIST:,}")
-            return Sheet([cell.strip() for cell in header], body, encoding)
+            return Sheet([cell.strip() for cell in header], body)
     return None
 
 
-def _read_csv(name: str, data: bytes, wanted: Collection[str], encoding: str) -> Sheet | None:
-    text, encoding = _decode(name, data, encoding)
-    text = re.sub(r'\A"?sep=.?"?[,;]*(\r\n?|\n)', "", text)  # Excel does not count this line as a row
-    return _sheet(name, _csv_rows(name, text, _separator(text, wanted)), wanted, encoding)
+def _read_csv(name: str, data: bytes, wanted: Collection[str]) -> Sheet | None:
+    try:
+        text = read_text(name, io.BytesIO(data))
+    except InputError as error:
+        raise InputError(f"{error}, or as .xlsx") from None
+    text = re.sub(r'\A"?sep=.?"?[,;]*\n', "", text)  # Excel does not count this line as a row
+    return _sheet(name, _csv_rows(name, text, _separator(text, wanted)), wanted)
 
 
 def _separator(text: str, wanted: Collection[str]) -> str:
@@ -101,30 +82,6 @@ def _csv_rows(name: str, text: str, separator: str) -> Iterator[list[str]]:
     except csv.Error as error:
         cause = "a cell is too long" if "field limit" in str(error) else "a quotation mark is stray, or never closed"
         raise InputError(f"{name}, row {number}: {cause}") from None
-
-
-def _decode(name: str, data: bytes, encoding: str) -> tuple[str, str]:
-    with suppress(UnicodeError):
-        return data.decode("utf-16" if data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig"), ""
-    try:
-        encoding = encoding or _guess_encoding(data)
-        return data.decode(encoding), encoding
-    except UnicodeError:
-        cause = f"it cannot be read as {ENCODINGS[encoding]} text"
-        raise InputError(f"{name}: {cause}. Save it as .xlsx or as CSV UTF-8") from None
-
-
-def _guess_encoding(data: bytes) -> str:
-    """Detectors often take a short Western text for something rarer, so that gets the first try."""
-    from charset_normalizer import from_bytes
-
-    if not re.search(rb"[\x80-\xff]{4}", data):
-        for encoding in ("cp1252", "mac_roman"):
-            with suppress(UnicodeError):
-                if not re.search("[^\0-\x7fÀ-ÿœŒ¡¿«»°ºª€£§µ·\xa0–—…„“”‘’]", data.decode(encoding)):
-                    return encoding
-    best = from_bytes(data, cp_isolation=list(ENCODINGS)).best()
-    return best.encoding if best else "cp1252"
 
 
 def _read_workbook(name: str, data: bytes, wanted: Collection[str]) -> Sheet | None:

@@ -26,7 +26,6 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('name', models.TextField()),
                 ('file', models.BinaryField(help_text='The table as it was uploaded.')),
-                ('encoding', models.CharField(blank=True, help_text='What it was read as, unless it is Unicode.', max_length=20)),
                 ('size', models.PositiveIntegerField(help_text='How many prompts it has.')),
                 ('extra_columns', models.JSONField(blank=True, default=list)),
                 ('conditions', models.JSONField(blank=True, default=list, help_text='Those that its rows name.')),

@@ -44,7 +44,6 @@ class PromptList(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="prompt_lists")
     name = models.TextField()
     file = models.BinaryField(help_text="The table as it was uploaded.")
-    encoding = models.CharField(max_length=20, blank=True, help_text="What it was read as, unless it is Unicode.")
     size = models.PositiveIntegerField(help_text="How many prompts it has.")
     extra_columns = models.JSONField(default=list, blank=True)
     conditions = models.JSONField(default=list, blank=True, help_text="Those that its rows name.")

@@ -27,7 +27,7 @@ def test_from_captions_with_a_list_of_ones_own_and_a_word_of_ones_own(page, new_
     home, link = prepare(page, "captions")
     page.goto(f"{home}prompts/")
     expect(page.get_by_text("A woman is walking her dog")).to_be_visible()
-    files = {"list.csv": "text;image;sound\nEin Bär, müde;a.png;a.wav".encode("cp1252"), "a.png": picture()}
+    files = {"list.csv": "text;image;sound\nEin Bär, müde;a.png;a.wav".encode("utf-8-sig"), "a.png": picture()}
     page.locator("[type=file]").set_input_files(
         [{"name": name, "mimeType": "", "buffer": data} for name, data in (files | {"a.wav": sound()}).items()]
     )

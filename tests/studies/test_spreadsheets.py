@@ -11,8 +11,8 @@ from studies.design.prompt_table import CUES
 from studies.design.spreadsheets import read_sheet
 
 
-def cells(data, encoding=""):
-    sheet = read_sheet("list", data, CUES, encoding)
+def cells(data):
+    sheet = read_sheet("list", data, CUES)
     return [sheet.header, *(row for _, row in sheet.rows)]
 
 
@@ -21,32 +21,16 @@ def saved(rows, separator, encoding):
     return text.getvalue().encode(encoding)
 
 
-@pytest.mark.parametrize(
-    ("text", "separator", "encoding"),
-    [
-        ("Ein Bär, der „Grüße“ ruft; süß", ";", "cp1252"),
-        ("¿Un niño y su pingüino?", ";", "cp1252"),
-        ("Ein Bär mit Füßen", ";", "mac_roman"),
-        ("Кошка сидит на столе возле окна и смотрит на улицу", ";", "cp1251"),
-        ("一只猫坐在桌子上，旁边有一个杯子和一本书", ",", "gb18030"),
-        ("猫がテーブルの上に座っています", ",", "cp932"),
-        ('猫 "says"\nhello', "\t", "utf-16"),
-        ("Katze, Hund", ",", "utf-8-sig"),
-    ],
-)
-def test_a_csv_of_any_locale_gives_the_same_cells(text, separator, encoding):
-    rows = [["id", "Text"], ["1", text]]
-    assert cells(saved(rows, separator, encoding)) == rows
-
-
-def test_a_wrong_guess_at_the_encoding_can_be_overruled():
-    assert cells("text\nkočka\n".encode("cp1250"), "cp1250") == [["text"], ["kočka"]]
+@pytest.mark.parametrize("encoding", ["cp1252", "mac_roman", "utf-16"])
+def test_a_csv_that_is_not_utf8_is_refused_with_how_to_save_it(encoding):
+    with pytest.raises(InputError, match=r"line \d: not UTF-8.*CSV UTF-8.*xlsx"):
+        cells(saved([["id", "text"], ["1", "Bär"]], ";", encoding))
 
 
 @given(
     st.lists(st.text('aß猫,;"\n\t =', min_size=1).map(lambda text: f"x{text}"), min_size=1, max_size=4),
     st.sampled_from(",;\t"),
-    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+    st.sampled_from(["utf-8", "utf-8-sig"]),
     st.booleans(),
 )
 def test_any_text_survives_in_one_column_or_several(texts, separator, encoding, alone):

@@ -13,7 +13,6 @@ from ink import limits
 from ink.errors import InputError
 from studies import dashboard
 from studies.design import media, prompt_lists
-from studies.design.spreadsheets import ENCODINGS
 from studies.design.task_types import task_of
 from studies.models import Study
 
@@ -30,7 +29,6 @@ LIMITS = {
 class ActionForm(forms.Form):
     use = forms.IntegerField(required=False)
     discard = forms.IntegerField(required=False)
-    encoding = forms.ChoiceField(choices=ENCODINGS.items(), required=False)
 
 
 @study_view(READ + WRITE)
@@ -48,7 +46,7 @@ def prompt_list(request: HttpRequest, study: Study) -> HttpResponse:
     draft = prompt_lists.draft_of(study)
     context: dict[str, Any] = {"task": task, "draft": draft, "limits": LIMITS, "stored": media.stored_bytes(study)}
     if draft:
-        context |= {"remarks": prompt_lists.remarks(draft, task.protocol), "encodings": ENCODINGS}
+        context["remarks"] = prompt_lists.remarks(draft, task.protocol)
     if shown := draft or task.protocol.prompts:
         page = page_of(request, shown.prompts.select_related("image", "sound").order_by("row"), ROWS_A_PAGE)
         counts = dashboard.drawings_of_prompts(study)
@@ -64,10 +62,10 @@ def _act(request: HttpRequest, study: Study) -> None:
         messages.success(request, f"New participants get this list, as version {version} of the study.")
     elif asked["discard"]:
         prompt_lists.discard(study, asked["discard"])
-    elif not (files or asked["encoding"]):
+    elif not files:
         raise InputError("Choose the files first")
     else:
-        left_out = prompt_lists.upload(study, [(file.name or "", file.read()) for file in files], asked["encoding"])
+        left_out = prompt_lists.upload(study, [(file.name or "", file.read()) for file in files])
         for reason in left_out[:10]:
             messages.warning(request, f"Left out {reason}.")
         if left_out[10:]:

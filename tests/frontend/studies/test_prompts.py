@@ -21,7 +21,7 @@ def joined(study):
 
 def test_a_list_is_previewed_before_it_is_used_and_its_text_stays_text(researcher, owner):
     study, url = listed_study(owner, "text\nOld"), "/studies/listed/prompts/"
-    table = "text;condition;draw_second\n<b>Bär</b>;<i>;4\n".encode("cp1252")
+    table = "text;condition;draw_second\n<b>Bär</b>;<i>;4\n".encode("utf-8-sig")
     page = researcher.post(url, {"files": [SimpleUploadedFile("new.csv", table)]}, follow=True)
     assert "Did you mean &quot;draw_seconds" in page.text and study.protocol().prompts.name == "list.csv"
     researcher.post(url, {"use": page.context["draft"].pk})
