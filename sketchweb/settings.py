@@ -64,11 +64,12 @@ TEMPLATES = [
         "DIRS": [_PAGES / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
+            "builtins": ["frontend.markdown"],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-            ]
+            ],
         },
     }
 ]

@@ -21,6 +21,7 @@ RECOGNITION_SETTINGS = ("method", "model", "graph")
 DRAWING_SETTINGS = (
     *("instructions", "consent", "practice", "live_labels"),
     *("draw_seconds", "tools", "assignment", *RECOGNITION_SETTINGS),
+    *("min_ink", "classroom"),
 )
 SCENE_SETTINGS = ("min_objects", "grouping", "labelling", "own_labels")
 
@@ -156,6 +157,9 @@ class TaskType(ABC):
             "min_objects": protocol.min_objects,
             "labelling": protocol.labelling,
             "own_labels": protocol.own_labels,
+            "min_ink": protocol.min_ink,
+            "display_names": protocol.display_names,
+            "children": protocol.children,
             "one_object": protocol.labelling == Protocol.Labelling.OFF and not protocol.grouping,
         }
         if particular.get("prompt"):

@@ -6,6 +6,7 @@ from django import forms
 
 from frontend.studies.researcher.forms.conditions import SecondsField, ToolsField
 from frontend.studies.researcher.forms.fields import CategoriesField, ParagraphsField, row_set
+from frontend.studies.researcher.forms.questions import MinInkField
 from ink import limits
 from studies.design.protocols import SETTINGS
 from studies.design.task_types import TaskType
@@ -43,6 +44,7 @@ class ProtocolForm(forms.ModelForm):
         choices=[("", "When live labels are shown"), ("on", "Always"), ("off", "Never")],
         required=False,
     )
+    min_ink = MinInkField()
     keep_unknown = forms.BooleanField(label="Keep the categories that the model does not know", required=False)
     based_on = forms.CharField(widget=forms.HiddenInput, required=False)
 
