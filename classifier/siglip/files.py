@@ -30,17 +30,15 @@ def find() -> Path:
     return Path(paths[0]).parent
 
 
-def check_reachable() -> bool:
-    """Whether the files are here already. If they are not and cannot be fetched, it refuses, and downloads little."""
+def check_reachable() -> None:
+    """Refuses as `find` would, but downloads nothing."""
     from huggingface_hub import get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
 
     if os.environ.get("SKETCHWEB_SIGLIP"):
-        return bool(find())
-    if all(isinstance(try_to_load_from_cache(REPOSITORY, name, revision=REVISION), str) for name in SIZES):
-        return True
-    with _refusing():
-        get_hf_file_metadata(hf_hub_url(REPOSITORY, WEIGHTS, revision=REVISION), timeout=10)
-    return False
+        find()
+    elif not all(isinstance(try_to_load_from_cache(REPOSITORY, name, revision=REVISION), str) for name in SIZES):
+        with _refusing():
+            get_hf_file_metadata(hf_hub_url(REPOSITORY, WEIGHTS, revision=REVISION), timeout=10)
 
 
 @contextmanager

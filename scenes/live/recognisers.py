@@ -12,10 +12,21 @@ from scenes.models import Asset
 
 
 def recogniser(
-    model: str | None, graph: str | None, method: str, vocabulary: tuple[str, ...] | None, *, live: bool = True
+    model: str | None,
+    graph: str | None,
+    method: str,
+    vocabulary: tuple[str, ...] | None,
+    *,
+    prompt: str = "",
+    live: bool = True,
 ) -> Recogniser:
-    """A `live` one takes no second look itself, and uses those that have arrived."""
+    """A `live` one takes no second look itself, and uses those that have arrived.
+
+    With no vocabulary, a model that ranks any name also ranks the `prompt`.
+    """
     model, graph = model or default_digest(Asset.Kind.MODEL), graph or default_digest(Asset.Kind.GRAPH)
+    if prompt and vocabulary is None and (known := assets.load_model(model).knowing([prompt])).by_name:
+        vocabulary = known.categories
     return _recogniser(model, graph, method, vocabulary, live)
 
 

@@ -119,7 +119,9 @@ class SceneSnapshot:
             self.groups.revise(update.strokes[:first_new], names)
         self.groups.add(update.strokes[first_new:], [points.to_ink(data, 0, 0) for data in new_points])
         self.size += sum(1000 + len(data) for data in new_points)
-        recogniser = recognisers.recogniser(update.model, update.graph, update.method, self.rules.vocabulary, live=live)
+        recogniser = recognisers.recogniser(
+            update.model, update.graph, update.method, self.rules.vocabulary, prompt=self.rules.prompt, live=live
+        )
         if recogniser is not self._recogniser:
             self._recogniser = recogniser
             self.groups.forget_scores()

@@ -43,6 +43,14 @@ def test_a_new_category_is_learned_and_scored_on_someone_else(adapted):
     assert messages
 
 
+def test_a_full_model_learns_with_both_looks():
+    full = Model.load("full")
+    result = adapt(full, Graph.load(), study(4, each=1), name="both")
+    learned = Model.load(result.model)
+    assert learned.categories[-1] == "wishing ladder" and learned.look.counts[-1] == 3
+    assert {row["name"]: row["after"] for row in result.figures}["New categories"] == 100
+
+
 def test_categories_that_the_study_never_drew_are_still_known(adapted):
     model = Model.load(adapted[2].model)
     best = model.logits([draw() for draw in SHAPES.values()]).argmax(1)

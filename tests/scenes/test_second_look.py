@@ -20,7 +20,7 @@ NAMES = ("heart", "house", "sun")
 @pytest.fixture
 def full_editor(editor):
     def make(**rules):
-        edit = editor(vocabulary=NAMES, grouping=False, **rules)
+        edit = editor(**{"vocabulary": NAMES, "grouping": False} | rules)
         edit.scene.model = assets.shipped_model("full")
         edit.scene.save()
         return edit
@@ -69,6 +69,14 @@ def test_a_ranking_that_nobody_saw_is_the_second_look(full_editor):
     worker.rank_labels([edit.scene.pk])
     label = edit.scene.labels.get()
     assert (label.look, label.ranking[0]["label"], label.shown) == ("second", "heart", False)
+
+
+def test_a_prompt_that_the_network_lacks_is_ranked_by_name(full_editor):
+    edit = full_editor(prompt="heart", vocabulary=None, live_labels=False)
+    edit.draw("a", shapes.heart())
+    edit({"op": "submit"})
+    worker.rank_labels([edit.scene.pk])
+    assert edit.scene.labels.get().ranking[0]["label"] == "heart"
 
 
 def test_hidden_labels_do_not_tell_how_sure_the_model_is(editor):

@@ -49,6 +49,7 @@ def test_learning_leaves_out_the_test_split_and_changes_nothing_until_activated(
     call_command("adapt", "small", "--use", job.pk)
     scene = scene_of(enrolment.join(reviewed))
     assert (scene.model, scene.graph, scene.trial.protocol.version) == (job.new_model, job.new_graph, 2)
+    assert "wombat" in scene.rules.vocabulary and "Participants can choose wombat." in capsys.readouterr().out
     assert scene_of(enrolment.join(other)).model == small_study(owner, "Later").protocol().model == shipped
     assert runner.create(reviewed, "adapt", {"include_test": True}).model == shipped
     with pytest.raises(CommandError, match="no result"):
@@ -56,6 +57,7 @@ def test_learning_leaves_out_the_test_split_and_changes_nothing_until_activated(
 
     call_command("adapt", "small", "--go-back")
     assert (reviewed.protocol().model, reviewed.protocol().version) == (shipped, 3)
+    assert reviewed.protocol().groups == reviewed.protocols.get(version=1).groups
 
 
 def test_learning_says_what_it_lacks(study, owner):

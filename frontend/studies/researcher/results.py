@@ -99,8 +99,10 @@ def learn(request: HttpRequest, study: Study) -> HttpResponse:
 
 @study_view(WRITE)
 def activate(request: HttpRequest, study: Study, key: int) -> HttpResponse:
-    protocol = adapt.activate(get_object_or_404(study.jobs, pk=key, kind=Job.Kind.ADAPT, state=Job.State.DONE))
-    messages.success(request, f"New participants now get {protocol.model.name}, as version {protocol.version}.")
+    job = get_object_or_404(study.jobs, pk=key, kind=Job.Kind.ADAPT, state=Job.State.DONE)
+    protocol = adapt.activate(job)
+    news = f"New participants now get {protocol.model.name}, as version {protocol.version}. {adapt.offered(job)}"
+    messages.success(request, news)
     return redirect("study-learn", study.slug)
 
 

@@ -31,6 +31,7 @@ class Command(base.Command):
             if not (job := study.jobs.exclude(new_model=None).filter(pk=given["use"]).first()):
                 raise InputError(f'"{study}" has no result {given["use"]}. Its Learn page lists them.')
             adapt.activate(job)
+            self.stdout.write(adapt.offered(job))
         else:
             os.nice(19)
             job = runner.create(study, Job.Kind.ADAPT, {"include_test": given["include_test"]})
@@ -45,6 +46,7 @@ class Command(base.Command):
                 self.stdout.write("{name:<36}{objects:>8,}{before:>7.1f}%{after:>7.1f}%".format(**row))
             if given["activate"]:
                 adapt.activate(job)
+                self.stdout.write(adapt.offered(job))
             else:
                 self.stdout.write(f"\nTo activate it: sketchweb adapt {study.slug} --use {job.pk}")
         self.stdout.write(f'"{study}" uses {study.protocol().model}.')

@@ -49,7 +49,7 @@ def test_an_edit_adds_removes_and_tidies_rows(researcher, study):
 def test_an_unknown_category_gets_the_nearest_names_and_can_then_be_kept(researcher, study):
     refused = send(researcher, "/studies/small/edit/", groups__0__categories="elefant, wombat")
     assert "did you mean &quot;elephant&quot;" in refused.text and study.protocols.count() == 1
-    assert "tick “Keep the categories" in refused.text
+    assert "“Keep the categories" in refused.text
     send(researcher, "/studies/small/edit/", groups__0__categories="wombat", keep_unknown="on")
     assert study.protocol().groups[0]["categories"] == ["wombat"]
     assert send(researcher, "/studies/small/edit/").status_code == 302

@@ -1,6 +1,7 @@
 """All the parts of the form, checked together."""
 
 from copy import copy
+from difflib import get_close_matches
 from typing import Any
 
 from django import forms
@@ -10,6 +11,7 @@ from django.http import QueryDict
 from frontend.studies.researcher.forms import changes
 from frontend.studies.researcher.forms.conditions import CONDITION_ROWS
 from frontend.studies.researcher.forms.fields import Rows
+from frontend.studies.researcher.forms.model import ModelField, check_usable
 from frontend.studies.researcher.forms.protocol import GROUP_ROWS, ProtocolForm
 from frontend.studies.researcher.forms.questions import QUESTION_ROWS
 from frontend.studies.researcher.forms.study import StudyForm
@@ -21,6 +23,9 @@ from studies.design.prompt_lists import new_conditions
 from studies.design.protocols import SETTINGS
 from studies.design.task_types import TASK_TYPES
 from studies.models import Job, Protocol, Study
+
+USE_FULL = "Use the full model, which ranks any category by its name"
+SLIP = 0.85  # how alike two spellings are
 
 
 class SetUp:
@@ -35,9 +40,10 @@ class SetUp:
         self.protocol.offer(self.task_type)
         for kind, asset in pinned.items():
             elsewhere = Job.objects.exclude(study=study.pk).exclude(new_model=None).values(f"new_{kind}")
-            field: Any = self.protocol.fields[kind]
-            field.queryset = Asset.objects.filter(~Q(pk__in=elsewhere) | Q(pk=asset.pk), kind=kind).order_by("name")
-            field.empty_label = None
+            offered = Asset.objects.filter(~Q(pk__in=elsewhere) | Q(pk=asset.pk), kind=kind).order_by("name")
+            graphs = forms.ModelChoiceField(offered, empty_label=None, label="Relation graph")
+            self.protocol.fields[kind] = ModelField(offered) if kind == Asset.Kind.MODEL else graphs
+        self.protocol.fields["use_full"] = forms.BooleanField(label=USE_FULL, required=False)
         self.rows: dict[str, Rows] = {}
         if self.task_type.takes_participants:
             formsets = {
@@ -76,7 +82,25 @@ class SetUp:
             return False
         if self.refusal or not self._check_conditions():
             return False
-        return self.protocol.cleaned_data["keep_unknown"] or self._check_spelling()
+        chosen = self.protocol.cleaned_data
+        if chosen["use_full"]:
+            chosen["model"] = assets.shipped_model("full")
+        return (chosen["keep_unknown"] or chosen["use_full"] or self._check_spelling()) and self._check_model()
+
+    @property
+    def offers_full(self) -> bool:
+        return bool(self.protocol["use_full"].value()) or (self.unknown and not self._ranks_any_name())
+
+    def _ranks_any_name(self) -> bool:
+        return assets.load_model(self.protocol.cleaned_data["model"].digest).accepted_names is None
+
+    def _check_model(self) -> bool:
+        try:
+            names = {name for group in self.settings()["groups"] for name in group["categories"]}
+            check_usable(self.protocol.cleaned_data["model"], names)
+        except forms.ValidationError as error:
+            self.protocol.add_error(None, error)
+        return not self.protocol.errors
 
     def _check_conditions(self) -> bool:
         prompts = self.start.get("prompts")
@@ -97,12 +121,14 @@ class SetUp:
         known = self.protocol.cleaned_data["model"].categories
         allowed = {*known, *(name for group in self.start["groups"] for name in group["categories"])}
         for form in self.rows["groups"].kept() if self.rows else ():
-            if unknown := [name for name in form.cleaned_data["categories"] if name not in allowed]:
+            unknown = [name for name in form.cleaned_data["categories"] if name not in allowed]
+            if unknown and self._ranks_any_name():  # so only what looks like a slip is questioned
+                unknown = [name for name in unknown if get_close_matches(name, known, cutoff=SLIP)]
+            if unknown:
                 listed = ", ".join(did_you_mean(name, known) for name in unknown[:20]) + ", …" * (len(unknown) > 20)
-                keep = self.protocol.fields["keep_unknown"].label
-                form.add_error(
-                    "categories", f"The model does not know {listed}. If you meant that, tick “{keep}” below."
-                )
+                ways = [USE_FULL] * (not self._ranks_any_name()) + [self.protocol.fields["keep_unknown"].label]
+                tick = " or ".join(f"“{way}”" for way in ways)
+                form.add_error("categories", f"The model does not know {listed}. If you meant that, tick {tick} below.")
                 self.unknown = True
         return not self.unknown
 
