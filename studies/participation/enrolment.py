@@ -109,7 +109,7 @@ def join(
     replaces: Participant | None = None,
     browser: str = "",
 ) -> Participant:
-    """Records consent to `protocol` (the newest by default), and takes the participant to their first step.
+    """Records consent to `protocol` (the newest by default), unless it is a class's, and leads to the first step.
 
     A browser acts for them once its session holds their `access_key`. Joining again with the same key, as a double
     click does, returns the same person. The key is also the receipt for a personal `link`. Whoever had that browser
@@ -147,7 +147,8 @@ def _start(participant: Participant, protocol: Protocol, others: Iterable[Partic
     participant.order = min(group_orders(protocol), key=lambda order: used[tuple(order)])
     participant.protocol, participant.status = protocol, Status.ACTIVE
     participant.stage = Stage.QUESTIONS if protocol.questions else Stage.PRACTICE
-    participant.consented_at = participant.seen_at = timezone.now()
+    participant.seen_at = timezone.now()
+    participant.consented_at = None if protocol.classroom else participant.seen_at
     participant.save()
     return flow.advance(participant)
 

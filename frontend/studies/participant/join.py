@@ -17,7 +17,7 @@ from frontend.studies.participant import mturk, session
 from frontend.studies.participant.pages import address_of, is_shared_device, is_timed, leave, turn_away
 from studies.design.recruiters import BadLink, recruiter_of
 from studies.design.task_types import task_of
-from studies.models import Link, Participant, Study, new_token
+from studies.models import Link, Participant, Protocol, Study, new_token
 from studies.participation import enrolment, flow, links
 
 REASONS: dict[type[Exception], str] = {
@@ -114,7 +114,9 @@ def _consent(request: HttpRequest, study: Study, access_key: str, link: Link | N
     if "decline" in request.POST:
         return redirect(f"{reverse('declined', args=[study.code])}?{urlencode(recruitment)}".rstrip("?"))
     try:
-        if "agree" in request.POST and request.POST.get("version", str(protocol.version)) == str(protocol.version):
+        if _button(protocol) in request.POST and request.POST.get("version", str(protocol.version)) == str(
+            protocol.version
+        ):
             person = enrolment.join(
                 study, recruitment, protocol=protocol, link=link, access_key=access_key, replaces=held, browser=browser
             )
@@ -123,9 +125,14 @@ def _consent(request: HttpRequest, study: Study, access_key: str, link: Link | N
         enrolment.check_admission(study, recruitment, link, held, browser)
     except REFUSALS as refusal:
         return leave(request, study, REASONS[type(refusal)], recruitment)
-    if "agree" in request.POST:
+    if "agree" in request.POST or "start" in request.POST:
         messages.warning(request, _("The study has just been changed. Please read this again."))
     return _consent_page(request, study, nonce=new_token(), held=held, timed=is_timed(study, recruitment))
+
+
+def _button(protocol: Protocol) -> str:
+    """A class's button has a name of its own, so that pressing it can never count as consent."""
+    return "start" if protocol.classroom else "agree"
 
 
 def _consent_page(request: HttpRequest, study: Study, **context: Any) -> HttpResponse:
@@ -150,7 +157,7 @@ def preview(request: HttpRequest, study: Study) -> HttpResponse:
         return redirect("study-links", study.slug)
     if "decline" in request.POST:
         return leave(request, study, "declined", preview=True)
-    if "agree" not in request.POST:
+    if _button(study.protocol()) not in request.POST:
         return _consent_page(request, study, preview=True, timed=bool(study.recruiter) and recruiter_of(study).timed)
     if earlier := session.held_in(request, study, preview=True):
         earlier.delete()

@@ -7,6 +7,7 @@ import numpy as np
 from ink.render import Viewport
 from ink.scene import Box, Scene
 from scenes import points
+from studies.review.wall import Named
 from studies.submissions import Submission
 
 FRAME = np.array([1200.0, 800.0])
@@ -28,6 +29,13 @@ def objects(submission: Submission, tolerance: float) -> list[dict[str, Any]]:
         }
         for key, drawn in zip(submission.stored.objects, submission.scene.objects, strict=True)
     ]
+
+
+def named(objects: list[Named]) -> list[dict[str, Any]]:
+    """For the wall."""
+    box = Box.around([stroke for drawn in objects for stroke in drawn.strokes])
+    viewport = Viewport(box, FRAME - 2 * MARGIN, FRAME / 2)
+    return [{"name": name, "guessed": guessed, "path": viewport.svg_path(ink, 1)} for ink, name, guessed in objects]
 
 
 def replay(submission: Submission) -> list[dict[str, Any]]:
