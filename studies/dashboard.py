@@ -48,8 +48,10 @@ def scenes(study: Study) -> dict[str, int]:
 
 
 def drawing_now(study: Study) -> list[dict[str, Any]]:
-    """Those who hold a seat and have not completed, with the trial that each has open."""
-    active = with_scene_counts(seats.seated(study).filter(status=Status.ACTIVE))
+    """Those who hold a seat and have not completed or are at an extra drawing, with the trial that each has open."""
+    lately = timezone.now() - timedelta(minutes=study.idle_minutes)
+    at_work = study.trials.filter(finished_at=None, scene__updated_at__gte=lately).values("participant")
+    active = with_scene_counts(seats.seated(study).filter(Q(status=Status.ACTIVE) | Q(pk__in=at_work)))
     active = active.annotate(open=FilteredRelation("trials", condition=Q(trials__finished_at=None)))
     doing = {
         "group": F("open__group"),

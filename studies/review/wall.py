@@ -61,7 +61,7 @@ def named_ink(trials: QuerySet[Trial], protocol: Protocol) -> Iterator[tuple[int
             key = stored.drawn[drawn.numbers[0]].object_key if drawn.numbers else ""
             label = trial.corrections.get(key, drawn.label)
             name = label or drawn.guess or ""
-            if label and not (protocol.own_labels or label in allowed):
+            if not (protocol.own_labels or name in allowed):
                 name = ""
             objects.append(Named(drawn.strokes, protocol.display_names.get(name, name), guessed=not label))
         yield trial.pk, [*objects, Named(scene.loose)] if scene.loose else objects

@@ -36,9 +36,8 @@ def _tiles(request: HttpRequest, study: Study) -> dict[str, Any]:
 @study_view()
 def whole(request: HttpRequest, study: Study) -> HttpResponse:
     address, context = outside_address(request), _tiles(request, study)
-    link = address.of("join", study.code)
     with translation.override(context["protocol"].language):
-        return show(request, study, "wall", address=address, link=link, qr=qr_code(link), **context)
+        return show(request, study, "wall", address=address, qr=qr_code(address.of("join", study.code)), **context)
 
 
 @study_view()

@@ -55,8 +55,12 @@ function update(fresh) {
 async function ask(address, method = "GET") {
   const headers = { "X-CSRFToken": token };
   const response = await fetch(address, { method, headers, signal: AbortSignal.timeout(TIMEOUT_MS) });
-  if (response.redirected || response.status === 403 || response.status === 404) location.reload();
-  if (response.redirected || !response.ok) throw new Error(response.statusText);
+  if (response.redirected || response.status === 403 || response.status === 404) {
+    tiles.replaceChildren();
+    location.reload();
+    await new Promise(() => {}); // asking again would start the reload over
+  }
+  if (!response.ok) throw new Error(response.statusText);
   return response.text();
 }
 
