@@ -17,6 +17,7 @@ from ink.render import scene_to_png
 from ink.scene import Scene
 from scenes.models import Label
 from studies.design.protocols import settings_of
+from studies.design.questions import Question, flagged, questions_of
 from studies.design.task_types import task_of
 from studies.export import rows
 from studies.models import Allocation, Participant, Prompt, Protocol, Study
@@ -31,6 +32,7 @@ PICTURES: dict[str, Callable[[Scene], bytes]] = {
     "png": scene_to_png,
 }
 CHECKSUMS = "SHA256SUMS"
+NO_CONSENT = "No consent was asked of the people whose consent_asked is 0 in participants.csv."
 SCENE_TABLES = (rows.SCENES, rows.OBJECTS, rows.LABELS, rows.STROKES, tables.POINTS)
 
 
@@ -69,7 +71,10 @@ class Export:
         participants = rows.PARTICIPANTS.extended(*questions.values())
         yield participants.name, participants.header() + participants.encode(self._participant_rows(questions))
         yield tables.DICTIONARY.name, tables.dictionary([participants, self.trials, *SCENE_TABLES])
-        yield tables.MANIFEST, self._manifest()
+        manifest = self._manifest()
+        yield tables.MANIFEST, tables.manifest(**manifest)
+        if "notice" in manifest:
+            yield "README.txt", f"{manifest['notice']}\n".encode()
 
     def _batch(self, batch: list[Submission]) -> Iterator[Piece]:
         labels = defaultdict(list)
@@ -106,20 +111,30 @@ class Export:
         return self.protocols[key].version if key else None
 
     def _question_columns(self) -> dict[str, Column]:
-        """By the question's text. A reworded question is another question."""
+        """By the question's key. A reworded question is another question."""
+        versions: dict[str, list[Question]] = defaultdict(list)
+        for question in (question for protocol in self.protocols.values() for question in questions_of(protocol)):
+            versions[question.key].append(question)
         columns: dict[str, Column] = {}
-        for text in dict.fromkeys(q["text"] for protocol in self.protocols.values() for q in protocol.questions):
-            name = "answer_" + (slugify(text).replace("-", "_")[:40] or str(len(columns) + 1))
-            name += f"_{len(columns) + 1}" * any(column.name == name for column in columns.values())
-            columns[text] = Column(name, "id", f'Their answer to "{text}"')
+        for key, (first, *others) in versions.items():
+            stem = slugify(first.text).replace("-", "_")[:40] or str(len(columns) + 1)
+            name = f"answer_{stem}{'_after' * first.after}"
+            while any(column.name == name for column in columns.values()):
+                name += f"_{len(columns) + 1}"
+            numeric = all(question.kind for question in (first, *others))
+            description = f'Their answer to "{first.text}"' + ", after the drawing" * first.after
+            columns[key] = Column(name, "number" if numeric else "id", description)
         return columns
 
     def _participant_rows(self, questions: dict[str, Column]) -> Iterator[rows.Row]:
         allocated = dict(Allocation.objects.filter(participant__study=self.study).values_list("pk", "conditions"))
+        flags = flagged(self.study)
         for person in self.study.participants.order_by("pk").iterator():
             if self.scenes_by[person.pk] or self.blank_by[person.pk]:
                 conditions = allocated.get(person.pk)
                 version = self._version(person.protocol_id)
+                asked = not self.protocols[person.protocol_id].classroom if person.protocol_id else None
+                answers = {questions[key]: answer for key, answer in person.answers.items() if key in questions}
                 order = [self.protocols[person.protocol_id or 0].groups[index]["name"] for index in person.order]
                 yield {
                     "participant": person.pseudonym,
@@ -128,28 +143,38 @@ class Export:
                     "protocol_version": version,
                     "group_order": json.dumps(order, ensure_ascii=False) if order else None,
                     "condition_order": json.dumps(conditions, ensure_ascii=False) if conditions else None,
-                    **{name: getattr(person, name) for name in ("status", "discarded", "consented_at", "completed_at")},
-                    **{column.name: person.answers.get(text) for text, column in questions.items()},
+                    **{name: getattr(person, name) for name in ("status", "discarded", "completed_at")},
+                    "consent_asked": asked,
+                    "consented_at": person.consented_at if asked else None,
+                    "flagged": person.pk in flags,
+                    "wrong_answers": " ".join(
+                        questions[key].name for key in flags.get(person.pk, ()) if key in questions
+                    ),
+                    **{c.name: float(answer) if c.type == "number" else answer for c, answer in answers.items()},
                 }
 
-    def _manifest(self) -> bytes:
+    def _manifest(self) -> dict[str, Any]:
         people = self.study.participants
         consented_to = set(people.values_list("protocol", flat=True))
-        return tables.manifest(
+        used = [protocol for key, protocol in self.protocols.items() if key in consented_to]
+        exported = self.scenes_by | self.blank_by
+        return dict(
             study=self.study.name,
+            **({"notice": NO_CONSENT} if any(protocol.classroom for protocol in used) else {}),
             filter=self.selection.described(),
             scenes=self.scenes_by.total(),
             blank_trials=self.blank_by.total(),
-            participants=len(self.scenes_by | self.blank_by),
+            participants=len(exported),
             left_out={
                 **{f"{reason}_scenes": count for reason, count in self.counts.items() if reason != "selected"},
-                "discarded_participants": people.filter(discarded=True)
-                .exclude(pk__in=self.scenes_by | self.blank_by)
+                "discarded_participants": people.filter(discarded=True).exclude(pk__in=exported).count(),
+                "screened_out_participants": people.filter(status=Participant.Status.SCREENED_OUT, discarded=False)
+                .exclude(pk__in=exported)
                 .count(),
                 "withdrawn_participants": people.filter(status=Participant.Status.WITHDRAWN).count(),
             },
             split_seed=self.study.seed,
-            protocols=[_described(protocol) for key, protocol in self.protocols.items() if key in consented_to],
+            protocols=[_described(protocol) for protocol in used],
         )
 
 
@@ -158,7 +183,8 @@ def _described(protocol: Protocol) -> dict[str, Any]:
     named = {kind: {"name": asset.name, "sha256": asset.digest} for kind, asset in pinned.items()}
     listed = protocol.prompts
     prompts = listed and {"name": listed.name, "rows": listed.size, "sha256": hashlib.sha256(listed.file).hexdigest()}
-    return {"version": protocol.version} | settings_of(protocol) | named | {"prompts": prompts}
+    consent = {"consent_asked": not protocol.classroom, "consent": "" if protocol.classroom else protocol.consent}
+    return {"version": protocol.version} | settings_of(protocol) | named | {"prompts": prompts} | consent
 
 
 def file_stem(scene_id: str) -> str:

@@ -11,7 +11,7 @@ from ink.formats.tables import Column, Table
 from scenes import points
 from scenes.models import Label
 from studies.design.spreadsheets import column_name
-from studies.models import Prompt
+from studies.models import Participant, Prompt
 from studies.review.quality import HURRIED_SECONDS_AN_OBJECT
 from studies.submissions import Submission
 
@@ -36,13 +36,16 @@ _DESIGN = (
 )
 PARTICIPANTS = tables.PARTICIPANTS.extended(
     Column("participant_split", "text", "validation or test, as in scenes.csv"),
-    Column("status", "text", "active, idle, completed or imported"),
+    Column("status", "text", "active, idle, completed, screened_out or imported"),
     Column("discarded", "flag", "1 if a reviewer discarded the whole participant"),
     Column("protocol_version", "integer", "The version in manifest.json whose consent text they agreed to"),
-    Column("consented_at", "time", "When they consented"),
+    Column("consented_at", "time", "When they consented; empty if they were not asked"),
     Column("completed_at", "time", "When they had done all that was required"),
     Column("group_order", "text", "The groups in the order that they got them, as JSON"),
     Column("condition_order", "text", "Their condition, or their conditions in the order of their turns, as JSON"),
+    Column("consent_asked", "flag", "0 if they took part with no consent page, as in a class; empty if imported"),
+    Column("flagged", "flag", "1 if they gave a wrong answer to a question that has a right one"),
+    Column("wrong_answers", "text", "The columns of those answers, with spaces between them"),
 )
 SCENES = tables.SCENES.extended(
     Column("protocol_version", "integer", "The version in manifest.json that it was drawn under; empty if imported"),
@@ -60,12 +63,17 @@ SCENES = tables.SCENES.extended(
     Column("pixel_ratio", "number", "Device pixels to a CSS pixel"),
     Column("surplus", "flag", "1 if the quota of its category or prompt is met without it"),
     *_DESIGN,
+    Column("screened_out", "flag", "1 if its participant was screened out afterwards. It then fills no quota"),
 )
 TRIALS = Table(
     "trials.csv",
     (
         *tables.SCENES.columns[:2],
-        *(column for column in SCENES.columns if column.name in ("protocol_version", "prompt", "status")),
+        *(
+            column
+            for column in SCENES.columns
+            if column.name in ("protocol_version", "prompt", "status", "screened_out")
+        ),
         *_DESIGN,
         Column("blank", "flag", "1 if time ran out with nothing drawn. Such a trial is in no other table"),
         Column("late_strokes", "integer", "Strokes that were drawn in time, but reached the server after the deadline"),
@@ -117,6 +125,7 @@ def scene_row(submission: Submission, version: int | None, *, surplus: bool) -> 
         "copy": trial.copy_of_id is not None,
         "submitted_at": trial.finished_at if version else None,
         "surplus": surplus,
+        "screened_out": trial.participant.status == Participant.Status.SCREENED_OUT,
         "prompt_id": trial.prompt_key,
         "condition": trial.condition,
         "position": trial.position,

@@ -43,6 +43,7 @@ class Participant(models.Model):
         QUESTIONS = "questions"
         PRACTICE = "practice"
         TRIALS = "trials"
+        ANSWERED = "answered", "Answered the questions after the drawing"
 
     study = models.ForeignKey(Study, models.CASCADE, null=True, blank=True, related_name="participants")
     pseudonym = models.TextField(default=new_pseudonym, blank=True)

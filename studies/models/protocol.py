@@ -45,7 +45,7 @@ class Protocol(models.Model):
     quota = models.PositiveIntegerField("drawings wanted of each category", default=30, null=True, blank=True)
     instructions = models.TextField()
     consent = models.TextField("consent text")
-    questions = models.JSONField(default=list, blank=True, help_text="Each has a text and choices (none: free text).")
+    questions = models.JSONField(default=list, blank=True, help_text="See `studies.design.questions.Question`.")
     practice = models.BooleanField("start with a short practice", default=True)
     live_labels = models.BooleanField(default=False)
     grouping = models.BooleanField("group strokes into objects automatically", default=False)
@@ -73,6 +73,15 @@ class Protocol(models.Model):
 
     def __str__(self) -> str:
         return f"version {self.version}"
+
+    @property
+    def asks_before(self) -> bool:
+        """Whether it has questions before the drawing."""
+        return any(not question.get("after") for question in self.questions)
+
+    @property
+    def asks_after(self) -> bool:
+        return any(question.get("after") for question in self.questions)
 
     @property
     def recognition(self) -> dict[str, str]:

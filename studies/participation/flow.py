@@ -15,12 +15,22 @@ from django.urls import reverse
 from django.utils import timezone
 
 from scenes.models import Scene
+from studies.design.questions import wrongly_answered
 from studies.design.task_types import TrialPlan, task_of
 from studies.locking import locked
 from studies.models import Participant, Protocol, Trial, new_token
 from studies.participation import seats, timing
 from studies.participation.allocation import allocate
-from studies.participation.progress import Progress, Step, came_too_late, next_step, open_trial, progress_of
+from studies.participation.progress import (
+    Progress,
+    Step,
+    came_too_late,
+    is_asked,
+    next_step,
+    open_trial,
+    owes_answers,
+    progress_of,
+)
 from studies.participation.splits import split_of
 from studies.review import quality
 
@@ -35,11 +45,19 @@ def advance(participant: Participant) -> Participant:
     return participant
 
 
-def answer(participant: Participant, answers: dict[str, str]) -> Participant:
-    """The answers are kept even if the study has become full meanwhile."""
+def answer(participant: Participant, answers: dict[str, str], *, after: bool = False) -> Participant:
+    """Takes the answers before the drawing, or those `after` it, once.
+
+    They are kept even if the study has become full meanwhile.
+    """
+    from studies.participation import enrolment  # which starts people through this module
+
     with _acting(participant) as participant:
-        if participant.stage == Stage.QUESTIONS and participant.status not in (Status.WITHDRAWN, Status.SCREENED_OUT):
-            participant.answers, participant.stage = answers, Stage.PRACTICE
+        if is_asked(participant, after=after):
+            participant.answers = answers | participant.answers
+            participant.stage = Stage.ANSWERED if after else Stage.PRACTICE
+            if any(question.screens_out for question in wrongly_answered(participant.protocol, participant.answers)):
+                enrolment.screen_out(participant)
         _advance(participant)
     return participant
 
@@ -122,8 +140,8 @@ def _finish_submitted(participant: Participant) -> None:
 
 
 def _complete_if_done(participant: Participant) -> None:
-    """Completing does not wait for optional trials or a last click, so finished work never loses its seat."""
-    if participant.status in (Status.ACTIVE, Status.IDLE):
+    """Completing waits for questions after the drawing, but not for optional trials or a last click."""
+    if participant.status in (Status.ACTIVE, Status.IDLE) and not owes_answers(participant):
         progress = progress_of(participant)
         if progress.required_done == progress.required and seats.claim(participant):
             participant.status, participant.completed_at = Status.COMPLETED, timezone.now()
@@ -133,6 +151,8 @@ def _advance(participant: Participant, *, another: bool = False) -> None:
     if not seats.claim(participant):
         return
     task = task_of(participant.consented_protocol)
+    if participant.stage == Stage.QUESTIONS and not task.protocol.asks_before:
+        participant.stage = Stage.PRACTICE
     if participant.stage != Stage.QUESTIONS:
         if came_too_late(participant):
             participant.status = Status.IDLE

@@ -13,6 +13,8 @@ Stage, Status = Participant.Stage, Participant.Status
 
 class Step(Enum):
     QUESTIONS = auto()
+    CLOSING_QUESTIONS = auto()
+    """Those after the drawing."""
     TRIAL = auto()
     """Work on the trial that is open."""
     OFFER = auto()
@@ -100,11 +102,27 @@ def next_step(participant: Participant) -> NextStep:
         step = Step.CONTINUE if trial.scene and trial.scene.submitted_at else Step.TRIAL
     elif progress.enough_in_group:
         step = Step.OFFER
+    elif progress.group is None and owes_answers(participant):
+        step = Step.CLOSING_QUESTIONS
     elif participant.status == Status.COMPLETED and progress.group is None:
         step = Step.COMPLETED
     else:
         step = Step.CONTINUE
     return NextStep(step, progress, trial)
+
+
+def owes_answers(participant: Participant) -> bool:
+    """Whether questions after the drawing still stand between them and completing."""
+    return participant.stage != Stage.ANSWERED and participant.consented_protocol.asks_after
+
+
+def is_asked(participant: Participant, *, after: bool) -> bool:
+    """Whether it is the turn of the questions before the drawing, or of those `after` it, with a seat or without."""
+    if participant.status not in (Status.ACTIVE, Status.IDLE):
+        return False
+    if after:
+        return owes_answers(participant) and progress_of(participant).group is None
+    return participant.stage == Stage.QUESTIONS
 
 
 def came_too_late(participant: Participant) -> bool:

@@ -18,13 +18,18 @@ from studies.review.selection import Selection
 Quota = Mapping[str, int]
 
 
+def _counted(study: Study) -> QuerySet[Trial]:
+    """Someone who is screened out after drawing gives up their prompts with their seat, for whoever takes it."""
+    return Selection().trials(study).exclude(participant__status=Participant.Status.SCREENED_OUT)
+
+
 def label_counts(trials: QuerySet[Trial]) -> Counter[str]:
     each = trials.annotate(label=Func("labels", function="unnest", output_field=Trial.labels.field.base_field))
     return Counter(dict(each.values_list("label").annotate(count=Count("*"))))
 
 
 def kept(study: Study) -> Counter[str]:
-    return label_counts(Selection().trials(study))
+    return label_counts(_counted(study))
 
 
 def unfilled(study: Study, quota: Quota, without: Participant | None = None) -> dict[str, int]:
@@ -36,7 +41,7 @@ def unfilled(study: Study, quota: Quota, without: Participant | None = None) -> 
 
 def with_ink(study: Study) -> QuerySet[Trial]:
     """The kept trials that fill a quota. One whose time ran out on an empty canvas does not."""
-    return Selection().trials(study).filter(stroke_count__gt=0)
+    return _counted(study).filter(stroke_count__gt=0)
 
 
 def drawings(study: Study, condition: str, *, by: str, without: Participant | None = None) -> QuerySet[Any]:
@@ -59,7 +64,7 @@ def surplus(study: Study, quota: Quota) -> set[int]:
     room = {name: wanted for name, wanted in quota.items() if counts[name] > wanted}
     if not room:
         return set()
-    rivals = Selection().trials(study).filter(labels__overlap=list(room)).order_by("finished_at", "pk")
+    rivals = _counted(study).filter(labels__overlap=list(room)).order_by("finished_at", "pk")
     found = set()
     for key, labels, _ in sorted(rivals.values_list("pk", "labels", "prompt"), key=lambda row: row[2] not in row[1]):
         if all(room.get(label, 1) <= 0 for label in labels):

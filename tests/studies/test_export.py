@@ -35,6 +35,7 @@ def test_by_default_it_holds_what_is_submitted_and_not_discarded_and_counts_the_
     assert table(files, "scenes.csv")[["participant", "scene_type"]].values.tolist() == [[kept.pseudonym, "outside"]]
     assert table(files, "participants.csv")[["participant", "scenes"]].values.tolist() == [[kept.pseudonym, 1]]
     assert json.loads(files["manifest.json"])["left_out"] == {
+        "screened_out_participants": 0,
         **{"discarded_scenes": 3, "filtered_out_scenes": 0, "unsubmitted_scenes": 1},
         **{"discarded_participants": 1, "withdrawn_participants": 1},
     }

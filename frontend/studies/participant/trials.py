@@ -5,17 +5,16 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
-from django.utils.translation import gettext
 
 from frontend.drawing.editor import editor_context
 from frontend.security import POLICY
 from frontend.studies.addresses import outside_address
 from frontend.studies.common import READ, WRITE, cleaned
 from frontend.studies.participant.pages import EXITS, address_of, participant_view, show
-from ink.limits import NAME_LENGTH
+from frontend.studies.participant.questions import AnswersForm
 from studies.models import Media, Participant, Protocol, Trial
 from studies.participation import enrolment, flow, links, timing
-from studies.participation.progress import Step, next_step
+from studies.participation.progress import Step, is_asked, next_step
 
 
 class ChoiceForm(forms.Form):
@@ -31,27 +30,15 @@ class MediaForm(forms.Form):
     file = forms.IntegerField()
 
 
-def questions_form(protocol: Protocol, data: Any = None) -> forms.Form:
-    """Every question may be left unanswered."""
-    form = forms.Form(data, label_suffix="")
-    for number, question in enumerate(protocol.questions):
-        choices = [*((choice, choice) for choice in question["choices"]), ("", gettext("Prefer not to say"))]
-        form.fields[f"q{number}"] = (
-            forms.ChoiceField(label=question["text"], choices=choices, widget=forms.RadioSelect, required=False)
-            if question["choices"]
-            else forms.CharField(label=question["text"], max_length=NAME_LENGTH, required=False)
-        )
-    return form
-
-
 @participant_view(READ)
 def current(request: HttpRequest, person: Participant) -> HttpResponse:
     upcoming, protocol = next_step(person), person.consented_protocol
     trial = upcoming.trial
     context: dict[str, Any] = {"progress": upcoming.progress, "trial": trial, "can_pause": upcoming.step not in EXITS}
     match upcoming.step:
-        case Step.QUESTIONS:
-            return show(request, person, "participant/questions", form=questions_form(protocol), **context)
+        case Step.QUESTIONS | Step.CLOSING_QUESTIONS:
+            form = AnswersForm(protocol, after=upcoming.step == Step.CLOSING_QUESTIONS)
+            return show(request, person, "participant/questions", form=form, **context)
         case Step.TRIAL:
             if trial and trial.scene:
                 context |= _cues(person, trial)
@@ -101,10 +88,17 @@ def start_trial(request: HttpRequest, person: Participant) -> HttpResponse:
     return JsonResponse({"viewing": timing.viewing_left(trial) if trial and trial.pk == key else None})
 
 
-@participant_view(WRITE)
-def answer(request: HttpRequest, person: Participant) -> None:
-    form = questions_form(person.consented_protocol, request.POST)
-    flow.answer(person, {str(form.fields[name].label): value for name, value in cleaned(form).items() if value})
+@participant_view(READ + WRITE)
+def answer(request: HttpRequest, person: Participant) -> HttpResponse | None:
+    """A form that was answered already, as from Back or another tab, only leads on."""
+    if request.method != "POST":  # a form that came back with faults has this address
+        return redirect(address_of(person))
+    form = AnswersForm(person.consented_protocol, request.POST, after="after" in request.POST)
+    if form.is_valid():
+        flow.answer(person, form.answers(), after=form.after)
+    elif is_asked(person, after=form.after) and not person.discarded:
+        return show(request, person, "participant/questions", form=form, can_pause=True)
+    return None
 
 
 @participant_view(WRITE)

@@ -1,7 +1,7 @@
 """Links to hand out, and the people who came through them."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 from django import forms
 from django.contrib import messages
@@ -18,6 +18,7 @@ from frontend.studies.participant.devices import set_up_token
 from frontend.studies.researcher.forms.fields import ParagraphsField
 from ink.formats.tables import Column, Table
 from ink.limits import LINKS_AT_ONCE, NAME_LENGTH
+from studies.design.questions import flagged, questions_of, wrongly_answered
 from studies.design.recruiters import ID, recruiter_of
 from studies.design.task_types import task_of
 from studies.export.recruitment import recruitment_csv, with_scene_counts
@@ -49,7 +50,7 @@ class InviteForm(forms.Form):
 
 
 class SearchForm(forms.Form):
-    status = forms.ChoiceField(choices=[("", "Everyone"), *Status.choices], required=False)
+    status = forms.ChoiceField(choices=[("", "Everyone"), *Status.choices, ("flagged", "Flagged")], required=False)
     search = forms.CharField(label="Pseudonym, ID or name", required=False)
 
 
@@ -144,7 +145,10 @@ def awaiting_approval(study: Study) -> QuerySet[Participant]:
 def people(request: HttpRequest, study: Study) -> HttpResponse:
     form = SearchForm(request.GET)
     asked, found = cleaned(form), seats.with_effective_status(study)
-    if asked["status"]:
+    flags = flagged(study)
+    if asked["status"] == "flagged":
+        found = found.filter(pk__in=flags)
+    elif asked["status"]:
         found = found.filter(effective_status=asked["status"])
     if text := asked["search"]:
         found = found.filter(Q(pseudonym__iexact=text) | Q(recruitment_key=text.lower()) | Q(note__icontains=text))
@@ -153,7 +157,9 @@ def people(request: HttpRequest, study: Study) -> HttpResponse:
     waiting = awaiting_approval(study).only("study", "pseudonym", "recruitment", "recruitment_key", "discarded")
     to_pay = PayList.of([person for person in waiting if not person.discarded])
     discarded = PayList.of([person for person in waiting if person.discarded])
-    return show(request, study, "participants", form=form, page=page, rows=rows, to_pay=to_pay, discarded=discarded)
+    unasked = set(study.protocols.filter(classroom=True).values_list("pk", flat=True))
+    lists = {"to_pay": to_pay, "discarded": discarded, "flagged_to_pay": flags.keys() & to_pay.keys}
+    return show(request, study, "participants", form=form, page=page, rows=rows, flags=flags, unasked=unasked, **lists)
 
 
 @study_view(WRITE)
@@ -171,7 +177,12 @@ def person(request: HttpRequest, study: Study, key: int) -> HttpResponse:
     address = outside_address(request)
     link = address.of("personal-link", unused.token) if (unused := links.unused(found)) else ""
     history = found.decisions.filter(trial=None).select_related("made_by", "undone_by").order_by("-pk")
-    context = {"address": address, "link": link, "qr": link and qr_code(link), "answers": found.answers.items()}
+    context: dict[str, Any] = {"address": address, "link": link, "qr": link and qr_code(link)}
+    context["wrong"] = wrongly_answered(found.protocol, found.answers)
+    asked = questions_of(found.protocol) if found.protocol else []
+    context["answers"] = [
+        (question, found.answers[question.key]) for question in asked if question.key in found.answers
+    ]
     return show(
         request, study, "participant", person=found, may_issue=links.may_issue(found), decisions=history, **context
     )

@@ -54,18 +54,21 @@ class Rows(forms.BaseFormSet):
     def values(self) -> list[dict[str, Any]]:
         return [{key: value for key, value in form.cleaned_data.items() if key != "DELETE"} for form in self.kept()]
 
+    def name_of(self, data: dict[str, Any], first: str) -> str:
+        return str(data[first])
+
     def clean(self) -> None:
         seen = set()
         for form in self.forms:
             first, data = next(iter(form.fields)), getattr(form, "cleaned_data", {})
             if first in data and not data.get("DELETE"):
-                if (name := str(data[first]).lower()) in seen:
+                if (name := self.name_of(data, first).lower()) in seen:
                     form.add_error(first, "Another row is called the same.")
                 seen.add(name)
 
 
-def row_set(form: type[forms.Form], fewest: int, most: int) -> Any:
+def row_set(form: type[forms.Form], fewest: int, most: int, base: type[Rows] = Rows) -> Any:
     bounds = {"min_num": fewest, "max_num": most, "absolute_max": 4 * most, "validate_min": True, "validate_max": True}
-    rows = forms.formset_factory(form, Rows, extra=0, can_delete=most > 1, **bounds)  # type: ignore[arg-type]
+    rows = forms.formset_factory(form, base, extra=0, can_delete=most > 1, **bounds)  # type: ignore[arg-type]
     rows.default_error_messages = {"too_few_forms": "Keep at least one.", "too_many_forms": f"Keep at most {most}."}
     return rows

@@ -1,0 +1,3 @@
+/** The protocol's Print button. */
+
+document.getElementById("print")?.addEventListener("click", () => print());
