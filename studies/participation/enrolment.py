@@ -90,7 +90,7 @@ def check_admission(
     if browser and not link:
         if recruiter.needs_id and not key:
             raise NoId
-        if key or study.cap:
+        if key or (study.cap and not study.protocol().classroom):  # pupils take turns at a tablet
             here = study.participants.filter(Q(browser=browser) | Q(pk=replaces.pk if replaces else None))
             counted = here.filter(Q(pk__in=seats.seated(study, leaving)) | Q(status__in=TURNS_USED) | Q(discarded=True))
             if counted.count() >= (1 if key and recruiter.timed else PEOPLE_A_BROWSER):

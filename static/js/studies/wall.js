@@ -1,6 +1,6 @@
 /** Keeps a class's wall up to date, fits its drawings to the screen, and hides one at a tap. */
 
-const REFRESH_MS = 500;
+const POLL_MS = 500;
 const TIMEOUT_MS = 10_000;
 /** A tile's place stays empty this long, so that a double tap does not hide its neighbour too. */
 const GAP_MS = 600;
@@ -102,7 +102,7 @@ addEventListener("pageshow", (event) => event.persisted && location.reload());
 
 async function keepUp() {
   for (;;) {
-    await new Promise((resolve) => setTimeout((wake = () => resolve(null)), REFRESH_MS));
+    await new Promise((resolve) => setTimeout((wake = () => resolve(null)), POLL_MS));
     byId("stale").hidden = await refresh().then(
       () => true,
       () => false,
