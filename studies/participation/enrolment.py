@@ -90,6 +90,8 @@ def check_admission(
     if browser and not link:
         if recruiter.needs_id and not key:
             raise NoId
+        if not key and study.participants.filter(browser=browser, status=Status.SCREENED_OUT).exists():
+            raise BrowserUsed  # or Back and "someone new" would be a second try at the questions
         if key or (study.cap and not study.protocol().classroom):  # pupils take turns at a tablet
             here = study.participants.filter(Q(browser=browser) | Q(pk=replaces.pk if replaces else None))
             counted = here.filter(Q(pk__in=seats.seated(study, leaving)) | Q(status__in=TURNS_USED) | Q(discarded=True))

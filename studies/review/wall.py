@@ -70,13 +70,14 @@ def named_ink(trials: QuerySet[Trial], protocol: Protocol) -> Iterator[tuple[int
 @transaction.atomic
 def hide(study: Study, key: int, user: User) -> None:
     """Does nothing to a drawing that is off the wall already, so a second tap or a stale wall is harmless."""
-    if trial := drawings(lock_study(study)).filter(pk=key).first():
+    trial = lock_study(study).trials.get(pk=key)
+    if drawings(study).contains(trial):
         decisions.discard(trial, user, REASON)
 
 
 @transaction.atomic
 def put_back(study: Study, key: int, user: User) -> None:
     """A drawing that was discarded for another reason stays so."""
-    standing = Decision.objects.filter(trial__study=lock_study(study), trial=key, undone_at=None)
-    for decision in standing.filter(action=Decision.Action.DISCARD, text=REASON):
+    trial = lock_study(study).trials.get(pk=key)
+    for decision in trial.decisions.filter(action=Decision.Action.DISCARD, text=REASON, undone_at=None):
         decisions.undo(decision, user)

@@ -55,6 +55,7 @@ function update(fresh) {
 async function ask(address, method = "GET") {
   const headers = { "X-CSRFToken": token };
   const response = await fetch(address, { method, headers, signal: AbortSignal.timeout(TIMEOUT_MS) });
+  if (method === "POST" && response.status === 404) return ""; // the pupil has just withdrawn it
   if (response.redirected || response.status === 403 || response.status === 404) {
     tiles.replaceChildren();
     location.reload();
