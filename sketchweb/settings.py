@@ -53,6 +53,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "frontend.languages.middleware.study_language",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
@@ -64,7 +65,7 @@ TEMPLATES = [
         "DIRS": [_PAGES / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["frontend.markdown"],
+            "builtins": ["frontend.markdown", "frontend.languages.tags", "frontend.studies.participant.gate"],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
@@ -104,7 +105,7 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = limits.UPLOAD_BYTES
 DATA_UPLOAD_MAX_NUMBER_FILES = limits.FILES_PER_UPLOAD
 
 TIME_ZONE = "UTC"
-USE_I18N = False
+LANGUAGE_CODE = "en"  # always: see `studies.languages.active`
 
 LOGGING = {
     "version": 1,

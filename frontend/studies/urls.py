@@ -1,12 +1,13 @@
 from django.urls import include, path, re_path
 
 from frontend.studies.participant import devices, join, trials
-from frontend.studies.researcher import dashboard, participants, prompts, results, review, setup
+from frontend.studies.researcher import dashboard, participants, prompts, results, review, setup, wall
 
 researcher = [
     path("", dashboard.overview, name="study"),
     path("live/", dashboard.overview, {"part": "live"}, name="study-live"),
     path("edit/", setup.edit, name="study-edit"),
+    path("wording/", setup.wording, name="study-wording"),
     path("prompts/", prompts.prompt_list, name="study-prompts"),
     path("prompts/<int:key>/", prompts.table_file, name="study-prompts-file"),
     path("media/<int:key>/", prompts.media_file, name="study-media"),
@@ -44,6 +45,7 @@ researcher = [
     path("learn/<int:key>/activate/", results.activate, name="study-activate"),
     path("learn/back/", results.go_back, name="study-go-back"),
     path("jobs/<int:key>/remove/", results.remove_job, name="study-remove-job"),
+    *wall.urlpatterns,
 ]
 participant = [
     path("", trials.current, name="take"),
@@ -57,6 +59,7 @@ participant = [
     path("pause/", trials.pause, name="take-pause"),
     path("withdraw/", trials.withdraw, name="take-withdraw"),
     path("end-preview/", trials.end_preview, name="take-end-preview"),
+    path("adult/", devices.for_adults, name="take-adult"),
     path("next-participant/", devices.next_participant, name="take-hand-over"),
 ]
 urlpatterns = [

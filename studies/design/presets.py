@@ -3,9 +3,13 @@
 A folder of a preset's name in `samples` holds its prompt list.
 """
 
+from pathlib import Path
 from typing import Any
 
 from ink.vocabulary import PAPER, SCENE_TYPES
+from studies.design.classroom import CLASSROOM
+
+SAMPLES = Path(__file__).parent / "samples"
 
 CONSENT = """\
 You are invited to make some simple drawings for research on how people sketch and how computers can recognise sketches.
@@ -42,6 +46,22 @@ You will be given the name of an object, and a few seconds to draw it so that ot
 
 The time differs from drawing to drawing, and you are told it before you start. You cannot undo or erase."""
 
+MUSEUM_CONSENT = """\
+Your child is invited to make a few drawings for research on how children draw. Only a parent or guardian can agree.
+
+We record your child's strokes and their timing, including those that are undone, the kind of pointer and the size of \
+the screen, and your answers to any questions. These may be published under a random pseudonym and used to train \
+recognition software. We record no name, photo or voice.
+
+Taking part is voluntary, and your child can stop at any time. To withdraw, press “For adults”. We then delete the \
+drawings and answers, although we cannot recall copies that were already published."""
+
+MUSEUM_INSTRUCTIONS = """\
+Your child will see a picture or hear a sound, and draws it with a finger. The green button leads to the next one.
+
+Please let your child draw without help."""
+
+AGES = ["2", "3", "4", "5", "6", "7", "8", "9", "10 or over"]
 QUESTIONS = [
     {"text": "Age band", "choices": ["18 to 24", "25 to 34", "35 to 44", "45 to 54", "55 to 64", "65 or over"]},
     {"text": "Handedness", "choices": ["Right", "Left", "Either"]},
@@ -55,6 +75,7 @@ PRESETS: dict[str, dict[str, Any]] = {
             {"name": name, "categories": list(categories), "fewest": 3, "most": 4}
             for name, categories in {"free": PAPER, **SCENE_TYPES}.items()
         ],
+        "min_ink": 100,
         "instructions": SCENE_INSTRUCTIONS,
         "consent": CONSENT,
         "questions": QUESTIONS,
@@ -63,6 +84,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "kind": "objects",
         "groups": [{"name": "objects", "categories": list(PAPER), "fewest": 20, "most": 20}],
         "min_objects": 1,
+        "min_ink": 100,
         "instructions": OBJECT_INSTRUCTIONS,
         "consent": CONSENT,
         "questions": QUESTIONS,
@@ -73,6 +95,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "quota": 5,
         "min_objects": 1,
         "own_labels": True,
+        "min_ink": 100,
         "instructions": CAPTION_INSTRUCTIONS,
         "consent": CONSENT,
         "questions": QUESTIONS,
@@ -106,10 +129,25 @@ PRESETS: dict[str, dict[str, Any]] = {
         "consent": CONSENT,
         "questions": QUESTIONS,
     },
+    "museum": {  # as kiddraw
+        "kind": "prompts",
+        "groups": [{"name": "prompts", "categories": [], "fewest": 4, "most": 4}],
+        "quota": None,
+        "min_objects": 1,
+        "labelling": "off",
+        "tools": ["undo"],
+        "children": True,
+        "practice": False,
+        "instructions": MUSEUM_INSTRUCTIONS,
+        "consent": MUSEUM_CONSENT,
+        "questions": [{"text": "How old is your child, in years?", "choices": AGES}],
+    },
+    "classroom": CLASSROOM,
     "blank": {
         "kind": "scenes",
         "groups": [{"name": "free", "categories": [], "fewest": 1, "most": 1}],
         "min_objects": 1,
+        "min_ink": 100,
         "instructions": "Draw a scene, and give each object its label.",
         "consent": CONSENT,
         "questions": [],

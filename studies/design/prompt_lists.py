@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import asdict
 from difflib import get_close_matches
-from pathlib import Path
 
 from django.db import transaction
 
@@ -13,14 +12,13 @@ from ink.errors import InputError
 from ink.names import list_unknown
 from studies.design import media
 from studies.design.conditions import Condition
+from studies.design.presets import SAMPLES
 from studies.design.prompt_table import COLUMNS, CUES, PromptTable
 from studies.design.protocols import revise
 from studies.design.spreadsheets import column_name, read_sheet
 from studies.design.uploads import File, sort_out
 from studies.locking import lock_study
 from studies.models import Prompt, PromptList, Protocol, Study
-
-SAMPLES = Path(__file__).parent / "samples"
 
 
 def draft_of(study: Study) -> PromptList | None:

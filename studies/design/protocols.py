@@ -12,6 +12,7 @@ from scenes import assets
 from scenes.models import Asset, Scene
 from studies.design.conditions import balanced_orders
 from studies.design.presets import PRESETS
+from studies.languages.defaults import translated
 from studies.locking import lock_study
 from studies.models import Participant, Protocol, Study
 
@@ -35,7 +36,7 @@ def _create(study: Study, settings: dict[str, Any]) -> Study:
     study.slug = free_slug(study.name)
     study.save()
     pinned = {"model": assets.default(Asset.Kind.MODEL), "graph": assets.default(Asset.Kind.GRAPH)}
-    Protocol.objects.create(study=study, version=1, **(pinned | settings))
+    Protocol.objects.create(study=study, version=1, **translated(pinned | settings))
     return study
 
 
@@ -56,7 +57,7 @@ def revise(study: Study, **changes: Any) -> Protocol:
     settings = settings_of(current)
     if settings | changes == settings:
         return current
-    return Protocol.objects.create(study=study, version=current.version + 1, **(settings | changes))
+    return Protocol.objects.create(study=study, version=current.version + 1, **translated(settings | changes))
 
 
 @transaction.atomic

@@ -10,9 +10,11 @@ from typing import Any, ClassVar
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext, ngettext
+from msgspec import structs
 
 from scenes.rules import Rules
 from studies.design.conditions import Condition, conditions_of
+from studies.languages.active import Language
 from studies.models import Allocation, Participant, Prompt, Protocol, Study
 from studies.participation import quotas
 
@@ -21,7 +23,7 @@ RECOGNITION_SETTINGS = ("method", "model", "graph")
 DRAWING_SETTINGS = (
     *("instructions", "consent", "practice", "live_labels"),
     *("draw_seconds", "tools", "assignment", *RECOGNITION_SETTINGS),
-    *("min_ink", "classroom"),
+    *("min_ink", "classroom", "language", "children"),
 )
 SCENE_SETTINGS = ("min_objects", "grouping", "labelling", "own_labels")
 
@@ -139,6 +141,8 @@ class TaskType(ABC):
 
     def estimate(self) -> str:
         """What the study's form says about the work that it asks for."""
+        if self.protocol.classroom:
+            return "For a class: no consent is asked."
         fewest, most = self.trial_counts()
         words = f"{_span(fewest, most)} {self.trial_noun}{'s' * (most != 1)} a person: about {self.duration()}."
         if wanted := self.drawings_wanted():
@@ -158,13 +162,22 @@ class TaskType(ABC):
             "labelling": protocol.labelling,
             "own_labels": protocol.own_labels,
             "min_ink": protocol.min_ink,
-            "display_names": protocol.display_names,
             "children": protocol.children,
             "one_object": protocol.labelling == Protocol.Labelling.OFF and not protocol.grouping,
         }
         if particular.get("prompt"):
             common |= {"grouping": False, "min_objects": 1, "max_objects": 1, "own_labels": False}
-        return Rules(**common | particular)
+        rules = Rules(**common | particular)
+        return structs.replace(rules, display_names=self._display_names(rules))
+
+    def _display_names(self, rules: Rules) -> dict[str, str]:
+        """Only those that the scene can show, since every scene stores its own."""
+        names = Language.of(self.protocol).names
+        if not (rules.can_label or rules.live_labels):
+            shown: tuple[str, ...] | None = (rules.prompt,)
+        else:
+            shown = None if rules.own_labels else rules.vocabulary
+        return names if shown is None else {name: names[name] for name in shown if name in names}
 
     def _practice_rules(self, participant: Participant, **particular: Any) -> Rules:
         """Those of the person's first trial, with one object and no clock."""

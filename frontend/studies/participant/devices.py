@@ -9,8 +9,15 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
 from frontend.studies.common import READ, WRITE
-from frontend.studies.participant import session
-from frontend.studies.participant.pages import device_cookie, is_shared_device, participant_view, show
+from frontend.studies.participant import gate, session
+from frontend.studies.participant.pages import (
+    FOR_ADULTS,
+    address_of,
+    device_cookie,
+    is_shared_device,
+    participant_view,
+    show,
+)
 from studies.models import Participant, Study
 
 SECONDS_SHARED = 365 * 24 * 3600
@@ -38,7 +45,7 @@ def set_up(request: HttpRequest, code: str, token: str) -> HttpResponse:
         response = redirect(request.path)
         response.delete_cookie(device_cookie(study))
         return response
-    context = {"study": study, "shared": is_shared_device(request, study)}
+    context = {"study": study, "shared": device_cookie(study) in request.COOKIES}
     return render(request, "studies/participant/shared_device.html", context)
 
 
@@ -48,5 +55,22 @@ def next_participant(request: HttpRequest, person: Participant) -> HttpResponse 
         return None
     if "confirm" not in request.POST:
         return show(request, person, "participant/hand_over")
+    return _hand_over(request, person.study)
+
+
+def _hand_over(request: HttpRequest, study: Study) -> HttpResponse:
     session.forget_everyone(request)
-    return redirect("join", person.study.code)
+    return redirect("join", study.code)
+
+
+@participant_view(READ + WRITE)
+def for_adults(request: HttpRequest, person: Participant) -> HttpResponse | None:
+    """The only way out of the children's layout. `unattended` pages offer no way back that a child could take."""
+    if request.method != "POST" or not gate.is_answered(request):
+        return show(request, person, "participant/adult", unattended="unattended" in request.GET)
+    if (page := request.POST.get("to", "")) not in FOR_ADULTS:
+        return None
+    if page == "take-hand-over" and person.study and is_shared_device(request, person.study):
+        return _hand_over(request, person.study)
+    gate.open_for(request, person)
+    return redirect(address_of(person, page))

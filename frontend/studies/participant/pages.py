@@ -12,7 +12,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from django.views.decorators.http import require_http_methods
 
-from frontend.studies.participant import session
+from frontend.studies.participant import gate, session
 from studies.design.recruiters import recruiter_of
 from studies.design.task_types import task_of
 from studies.models import Participant, Study
@@ -21,6 +21,7 @@ from studies.participation.progress import Step, next_step
 
 View = Callable[[HttpRequest, Participant], HttpResponse | None]
 EXITS = (Step.COMPLETED, Step.FULL, Step.DISCARDED, Step.WITHDRAWN, Step.SCREENED_OUT)
+FOR_ADULTS = ("take-pause", "take-withdraw", "take-hand-over")
 STATUSES = {"bad_link": 400, "no_id": 400, "not_held": 403, "spent": 404, "deleted": 410}
 
 
@@ -29,7 +30,8 @@ def address_of(person: Participant, name: str = "take") -> str:
 
 
 def is_shared_device(request: HttpRequest, study: Study) -> bool:
-    return bool(request.COOKIES.get(device_cookie(study)))
+    """A children's study needs no set-up for it, unless a recruiter sends families to it at home."""
+    return bool(request.COOKIES.get(device_cookie(study))) or (not study.recruiter and study.protocol().children)
 
 
 def device_cookie(study: Study) -> str:
@@ -48,6 +50,8 @@ def participant_view(methods: tuple[str, ...]) -> Callable[[View], Callable[...,
         @csrf_protect
         @require_http_methods(list(methods))
         def act(request: HttpRequest, person: Participant) -> HttpResponse:
+            if person.consented_protocol.children and not _passes_gate(request, person):
+                return redirect(address_of(person, "take-adult"))
             return view(request, person) or _lead_on(person)
 
         @never_cache
@@ -62,6 +66,15 @@ def participant_view(methods: tuple[str, ...]) -> Callable[[View], Callable[...,
         return checked
 
     return decorate
+
+
+def _passes_gate(request: HttpRequest, person: Participant) -> bool:
+    """Any of the child's own pages shuts the gate again. Once a child is done, anyone may call the next."""
+    page = request.resolver_match and request.resolver_match.url_name
+    if page not in FOR_ADULTS:
+        gate.close(request)
+        return True
+    return gate.is_open(request, person) or (page == "take-hand-over" and next_step(person).step in EXITS)
 
 
 def _lead_on(person: Participant) -> HttpResponse:
@@ -86,6 +99,8 @@ def show(request: HttpRequest, person: Participant, template: str, **context: An
     context["timed"] = is_timed(protocol.study, person.recruitment)
     if why := context.get("why"):
         context["way_back"] = way_back(protocol.study, why, person.recruitment, person)
+        if why == "completed" and protocol.children and context["shared_device"] and not context["way_back"]:
+            template = "participant/well_done"
     return render(request, f"studies/{template}.html", context)
 
 
@@ -99,4 +114,5 @@ def leave(
 ) -> HttpResponse:
     """The exit for someone who is not, or no longer, a participant here."""
     context |= {"study": study, "why": why, "way_back": study and way_back(study, why, recruitment or {}, None)}
+    context["shared_device"] = study and is_shared_device(request, study)
     return render(request, "studies/participant/exit.html", context, status=STATUSES.get(why, 200))

@@ -28,6 +28,11 @@ def took_part(request: HttpRequest, code: str) -> bool:
     return any(_slot(code, preview=preview) in held_keys(request.session) for preview in (False, True))
 
 
+def last_language(request: HttpRequest) -> str:
+    """That of the study that this browser joined last, for when a study or a link is gone."""
+    return request.session.get("language", "en")
+
+
 def remember(request: HttpRequest, participant: Participant) -> None:
     """The participant replaces whoever the browser held in that study."""
     study, preview = participant.consented_protocol.study, participant.study_id is None
@@ -35,6 +40,7 @@ def remember(request: HttpRequest, participant: Participant) -> None:
     if not request.user.is_authenticated:  # a researcher's session got its new key on signing in
         request.session.cycle_key()
     hold(request.session, _slot(study.code, preview=preview), participant.access_key)
+    request.session["language"] = participant.consented_protocol.language
     request.session.save()  # now, since sockets are about to read it
     if earlier and earlier != participant:
         _shut_out(request, earlier)

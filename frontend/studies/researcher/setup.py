@@ -17,12 +17,13 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from frontend.studies.common import READ, WRITE, cleaned, researcher, show, study_view
 from frontend.studies.researcher.forms.study import StudyForm
 from frontend.studies.researcher.forms.whole import SetUp
+from frontend.studies.researcher.forms.wording import WordingForm
 from studies.access import studies_for
 from studies.design import prompt_lists, protocols
 from studies.design.presets import PRESETS
 from studies.design.task_types import TASK_TYPES, task_of
 from studies.locking import lock_study
-from studies.models import Study
+from studies.models import Protocol, Study
 
 
 class MemberForm(forms.Form):
@@ -89,11 +90,28 @@ def edit(request: HttpRequest, study: Study) -> HttpResponse:
         revised = protocols.revise(study, **form.settings())
         if preset and not task.takes_participants:
             prompt_lists.add_samples(study, preset)
-        news = f"Saved as version {revised.version}. People who have already started finish under their own version."
-        messages.success(request, "Saved." if revised == current else news)
+        _say_saved(request, current, revised)
         return redirect("study", study.slug)
     versions = study.protocols.select_related("model", "graph", "prompts").order_by("-version")
     return show(request, study, "edit", form=form, task=task, preset=preset, versions=versions)
+
+
+@study_view(READ + WRITE)
+@transaction.atomic
+def wording(request: HttpRequest, study: Study) -> HttpResponse:
+    if request.method == "POST":
+        study = lock_study(study)
+    current = study.protocol()
+    form = WordingForm.for_editing(request.POST or None, current)
+    if form.is_valid():
+        _say_saved(request, current, protocols.revise(study, **form.settings()))
+        return redirect("study-wording", study.slug)
+    return show(request, study, "wording", form=form)
+
+
+def _say_saved(request: HttpRequest, before: Protocol, after: Protocol) -> None:
+    news = f"Saved as version {after.version}. People who have already started finish under their own version."
+    messages.success(request, "Saved." if after == before else news)
 
 
 @study_view(READ + WRITE)

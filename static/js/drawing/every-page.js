@@ -20,9 +20,8 @@ async function flush(sceneId) {
   for (const edit of sync.queue) if (ageInDays(edit) > KEEP_DAYS) outbox.remove(edit);
 }
 
-// A page without an editor has no texts of its own but these, which its body may translate.
-const { waiting = "Waiting until the drawing is saved…", offline = "You are offline. Try again later." } =
-  document.body.dataset;
+// A page without an editor has no texts of its own but these, which its body carries.
+const { waiting = "", offline = "" } = document.body.dataset;
 addTexts({ waiting, offline });
 
 // An editor sends its own scene's edits.

@@ -70,8 +70,11 @@ export class Picker {
       typed &&
       this.#editor.rules.own_labels &&
       !options.some(({ label, name }) => [label, asLabel(name)].includes(typed))
-    )
-      options.push({ label: typed, name: say("own_word", { label: typed }), word: "", kind: "own" });
+    ) {
+      // A display name is its category, even where that is not on offer.
+      const [label] = Object.entries(this.#editor.rules.display_names).find(([, name]) => asLabel(name) === typed) ?? [];
+      options.push({ label: label ?? typed, name: say("own_word", { label: typed }), word: "", kind: "own" });
+    }
     const create = () =>
       createElement("li", { role: "option" }, createElement("span"), createElement("small", { ariaHidden: "true" }));
     renderList(this.#list, options, create, (row, { name, word, kind }, index) => {

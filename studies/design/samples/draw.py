@@ -1,10 +1,14 @@
-"""Makes the model-drawn pictures of the preset "From memory": `python studies/design/samples/draw.py`."""
+"""Makes the presets' model-made pictures and sound: `python studies/design/samples/draw.py`."""
 
+import wave
 from pathlib import Path
 
+import numpy as np
 from PIL import Image, ImageDraw
 
+HERE = Path(__file__).parent
 SIZE = (1200, 800)
+RATE = 16_000
 
 
 def cottage(pen: ImageDraw.ImageDraw) -> None:
@@ -57,8 +61,46 @@ def table(pen: ImageDraw.ImageDraw) -> None:
     pen.ellipse((655, 402, 735, 480), "#c8423a")
 
 
+def fish(pen: ImageDraw.ImageDraw) -> None:
+    pen.rectangle((0, 0, *SIZE), "#cfe8fa")
+    pen.polygon((780, 400, 1050, 210, 1050, 590), "#e8734a")
+    pen.polygon((420, 240, 640, 90, 680, 260), "#e8734a")
+    pen.ellipse((150, 200, 880, 600), "#ffa630")
+    pen.ellipse((270, 310, 360, 400), "white")
+    pen.ellipse((290, 335, 335, 380), "#3b3030")
+    pen.arc((130, 380, 320, 490), 20, 110, "#3b3030", 10)
+
+
+def house(pen: ImageDraw.ImageDraw) -> None:
+    pen.rectangle((0, 0, *SIZE), "#cfe8fa")
+    pen.rectangle((330, 340, 870, 740), "#f6e7c8")
+    pen.polygon((260, 340, 600, 60, 940, 340), "#b8483a")
+    pen.rectangle((660, 490, 790, 740), "#5a7fa8")
+    pen.rectangle((400, 430, 570, 590), "#9fd0ee", "white", 12)
+
+
+def tree(pen: ImageDraw.ImageDraw) -> None:
+    pen.rectangle((0, 0, *SIZE), "#cfe8fa")
+    pen.rectangle((555, 420, 645, 750), "#7b5b4a")
+    for x, y in ((480, 370), (720, 370), (600, 220)):
+        pen.ellipse((x - 165, y - 165, x + 165, y + 165), "#3f8f4f")
+
+
+def birdsong() -> bytes:
+    """Two calls of four chirps, each a falling whistle with a trill."""
+    time = np.linspace(0, 1, RATE // 9)
+    pitch = 4300 - 1700 * time + 250 * np.sin(40 * time)
+    chirp = np.sin(2 * np.pi * np.cumsum(pitch) / RATE) * np.sin(np.pi * time) ** 2
+    call = np.concatenate([np.tile(np.pad(chirp, (0, RATE // 16)), 4), np.zeros(RATE // 3)])
+    return (9000 * np.tile(call, 2)).astype("<i2").tobytes()
+
+
 if __name__ == "__main__":
-    for draw in (cottage, harbour, table):
-        image = Image.new("RGB", SIZE)
-        draw(ImageDraw.Draw(image))
-        image.quantize(32).save(Path(__file__).parent / "memory" / f"{draw.__name__}.png", optimize=True)
+    for preset, pictures in {"memory": (cottage, harbour, table), "museum": (fish, house, tree)}.items():
+        for draw in pictures:
+            image = Image.new("RGB", SIZE)
+            draw(ImageDraw.Draw(image))
+            image.quantize(32).save(HERE / preset / f"{draw.__name__}.png", optimize=True)
+    with wave.open(str(HERE / "museum/bird.wav"), "wb") as sound:
+        sound.setparams((1, 2, RATE, 0, "NONE", ""))
+        sound.writeframes(birdsong())

@@ -10,6 +10,7 @@ from frontend.studies.researcher.forms.questions import MinInkField
 from ink import limits
 from studies.design.protocols import SETTINGS
 from studies.design.task_types import TaskType
+from studies.languages.codes import SHIPPED
 from studies.models import Protocol
 
 METHODS = {
@@ -28,7 +29,9 @@ PROMPT_ORDERS = {
 
 class ProtocolForm(forms.ModelForm):
     instructions = ParagraphsField(5)
-    consent = ParagraphsField(9, label="Consent text", help_text="Add who you are and how to reach you.")
+    consent = ParagraphsField(
+        9, label="Consent text", required=False, help_text="Add who you are and how to reach you."
+    )
     min_objects = forms.IntegerField(label="Fewest objects in a scene", min_value=1, max_value=limits.OBJECTS_PER_SCENE)
     quota = forms.IntegerField(label="Drawings wanted of each category", min_value=1, max_value=10**6)
     view_seconds = SecondsField("Viewing time (seconds)", 0, "The prompt is shown first, with no canvas. Empty: none.")
@@ -45,6 +48,11 @@ class ProtocolForm(forms.ModelForm):
         required=False,
     )
     min_ink = MinInkField()
+    language = forms.ChoiceField(
+        help_text="The texts that you leave as they are here are translated when you save. For another language or "
+        "your own words, see Wording once the study exists.",
+        required=False,
+    )
     keep_unknown = forms.BooleanField(label="Keep the categories that the model does not know", required=False)
     based_on = forms.CharField(widget=forms.HiddenInput, required=False)
 
@@ -52,11 +60,15 @@ class ProtocolForm(forms.ModelForm):
         model = Protocol
         fields = [name for name in SETTINGS if name not in ("kind", "groups", "questions", "conditions", "prompts")]
         labels = {"assignment": "Conditions vary", "labelling": "Labelling objects"}
+        help_texts = {"children": "Only pen, undo and done, as big pictures. Only an adult can consent or leave."}
 
     def offer(self, task_type: type[TaskType]) -> None:
         """Keeps the fields that the task type has, in its words."""
         for name in set(SETTINGS) - set(task_type.settings):
             self.fields.pop(name, None)
+        if language := self.fields.get("language"):
+            own = self.initial["language"]
+            language.choices = (SHIPPED | {own: SHIPPED.get(own, own)}).items()  # type: ignore[attr-defined]
         order: Any = self.fields.get("order")
         if task_type.takes_prompt_list:
             order.label, order.choices = "Prompt order", PROMPT_ORDERS.items()
@@ -72,7 +84,14 @@ class ProtocolForm(forms.ModelForm):
             return "" if value == self.initial["live_labels"] else "on" if value else "off"
         return value
 
+    def clean_language(self) -> str:
+        return self.cleaned_data["language"] or self.initial["language"]
+
     def clean(self) -> None:
+        if self.cleaned_data.get("classroom"):
+            self.cleaned_data["consent"] = ""  # nobody sees it
+        elif self.cleaned_data.get("consent") == "":
+            self.add_error("consent", "Give a consent text, or say that this is for a class.")
         if "grouping" in self.cleaned_data:
             chosen = {"on": True, "off": False}
             self.cleaned_data["grouping"] = chosen.get(self.cleaned_data["grouping"], self.cleaned_data["live_labels"])

@@ -1,0 +1,1 @@
+"""Shows a participant's pages in their study's language."""
