@@ -31,7 +31,7 @@ def test_a_preset_needs_only_a_name_and_saving_it_unchanged_makes_no_version(res
     study = Study.objects.get(cap=12)
     protocol = study.protocols.get()
     assert {name: getattr(protocol, name) for name in PRESETS[preset]} == PRESETS[preset]
-    assert not protocol.live_labels
+    assert protocol.live_labels == protocol.classroom
 
 
 def test_an_edit_adds_removes_and_tidies_rows(researcher, study):
