@@ -11,6 +11,7 @@ from django.db.models.functions import MD5
 
 from ink.scene import Stroke
 from scenes.live import predictions
+from studies.languages.active import Language
 from studies.locking import lock_study
 from studies.models import Decision, Protocol, Study, Trial
 from studies.review import decisions
@@ -49,7 +50,7 @@ def named_ink(trials: QuerySet[Trial], protocol: Protocol) -> Iterator[tuple[int
     if not submissions:
         return
     predicted = predictions.load(submission.stored.scene.pk for submission in submissions)
-    known = set(protocol.model.categories)
+    known, names = set(protocol.model.categories), Language.of(protocol).names
 
     for submission in submissions:
         trial, stored = submission.trial, submission.stored
@@ -63,7 +64,7 @@ def named_ink(trials: QuerySet[Trial], protocol: Protocol) -> Iterator[tuple[int
             name = label or drawn.guess or ""
             if not (protocol.own_labels or name in allowed):
                 name = ""
-            objects.append(Named(drawn.strokes, protocol.display_names.get(name, name), guessed=not label))
+            objects.append(Named(drawn.strokes, names.get(name, name), guessed=not label))
         yield trial.pk, [*objects, Named(scene.loose)] if scene.loose else objects
 
 

@@ -13,7 +13,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_safe
 
 from frontend.studies.common import READ, WRITE, study_view
-from frontend.studies.participant import mturk, session
+from frontend.studies.participant import gate, mturk, session
 from frontend.studies.participant.pages import address_of, is_shared_device, is_timed, leave, turn_away
 from studies.design.recruiters import BadLink, recruiter_of
 from studies.design.task_types import task_of
@@ -113,6 +113,8 @@ def _consent(request: HttpRequest, study: Study, access_key: str, link: Link | N
         return redirect(request.get_full_path())
     if "decline" in request.POST:
         return redirect(f"{reverse('declined', args=[study.code])}?{urlencode(recruitment)}".rstrip("?"))
+    if "agree" in request.POST and protocol.children and not gate.is_answered(request):
+        return redirect(request.get_full_path())
     try:
         if _button(protocol) in request.POST and request.POST.get("version", str(protocol.version)) == str(
             protocol.version

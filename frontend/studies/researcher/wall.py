@@ -4,11 +4,11 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.urls import path
-from django.utils import translation
 
 from frontend.studies.addresses import outside_address, qr_code
 from frontend.studies.common import WRITE, page_of, researcher, show, study_view
 from frontend.studies.researcher import pictures
+from studies.languages.active import Language, speaking
 from studies.models import Study
 from studies.review import wall
 
@@ -36,14 +36,14 @@ def _tiles(request: HttpRequest, study: Study) -> dict[str, Any]:
 @study_view()
 def whole(request: HttpRequest, study: Study) -> HttpResponse:
     address, context = outside_address(request), _tiles(request, study)
-    with translation.override(context["protocol"].language):
+    with speaking(Language.of(context["protocol"])):
         return show(request, study, "wall", address=address, qr=qr_code(address.of("join", study.code)), **context)
 
 
 @study_view()
 def live(request: HttpRequest, study: Study) -> HttpResponse:
     context = _tiles(request, study)
-    with translation.override(context["protocol"].language):
+    with speaking(Language.of(context["protocol"])):
         return show(request, study, "partials/wall-tiles", **context)
 
 
