@@ -4,7 +4,6 @@
  */
 
 const TICK_MS = 250;
-const UNATTENDED_MS = 90_000;
 
 const element = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
 const trial = element("trial");
@@ -67,19 +66,6 @@ form?.addEventListener("submit", (event) => {
 if (trial.dataset.phase === "viewing") {
   const [page] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
   viewUntil((page?.responseStart ?? 0) + Number(trial.dataset.viewing) * 1000);
-}
-
-// A child may walk away in mid-drawing, and the next must not draw on in their name.
-const forAdults = document.getElementById("for-adults");
-if (forAdults instanceof HTMLAnchorElement) {
-  let timer = 0;
-  const leave = () => location.replace(`${forAdults.href}?unattended`);
-  const wait = () => {
-    clearTimeout(timer);
-    timer = setTimeout(() => (trial.dataset.phase === "viewing" ? wait() : leave()), UNATTENDED_MS);
-  };
-  for (const type of ["pointerdown", "pointermove"]) addEventListener(type, wait, { capture: true, passive: true });
-  wait();
 }
 
 const image = /** @type {HTMLImageElement | null} */ (trial.querySelector(".cue img"));
