@@ -159,3 +159,12 @@ def test_the_form_refuses_a_question_that_cannot_work(researcher, study):
     }
     page = save_questions(researcher, *({"text": f"Q{n}"} | row for n, row in enumerate(faults.values()))).text
     assert [message for message in faults if message not in page] == [] and study.protocols.count() == 1
+
+
+def test_someone_who_is_screened_out_cannot_go_back_and_start_as_someone_new(owner):
+    study = asking(owner, AGE)
+    client, link = Client(), f"/join/{study.code}/"
+    client.get(link)
+    client.post(client.post(link, {"agree": "", "nonce": "first"}).url + "answers/", {"q0": "12"})
+    again = client.post(client.get(link).context["as_newcomer"], {"agree": "", "nonce": "second"})
+    assert "already been used" in again.text and study.participants.count() == 1
