@@ -53,7 +53,7 @@ def drawings(study: Study, condition: str, *, by: str, without: Participant | No
 
 def surplus_of_prompts(study: Study, quota: int) -> set[int]:
     """The kept trials that were finished after their prompt had its quota in their condition."""
-    place = Window(RowNumber(), partition_by=["prompt_key", "condition"], order_by=[F("finished_at"), F("pk")])
+    place = Window(RowNumber(), partition_by=[F("prompt_key"), F("condition")], order_by=[F("finished_at"), F("pk")])
     ranked = with_ink(study).exclude(prompt_key="").annotate(place=place)
     return set(ranked.filter(place__gt=quota).values_list("pk", flat=True))
 

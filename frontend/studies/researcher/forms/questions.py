@@ -29,7 +29,7 @@ class MinInkField(forms.TypedChoiceField):
             help_text="With less ink in a drawing or in one of its labelled objects, people are asked to draw more.",
             choices=INK_MINIMUMS.items(),
             coerce=int,
-            empty_value=0,
+            empty_value=0,  # type: ignore[arg-type]
             required=False,
         )
 
