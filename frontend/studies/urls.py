@@ -1,7 +1,7 @@
 from django.urls import include, path, re_path
 
 from frontend.studies.participant import devices, join, trials
-from frontend.studies.researcher import dashboard, participants, prompts, results, review, setup, wall
+from frontend.studies.researcher import dashboard, participants, printout, prompts, results, review, setup, wall
 
 researcher = [
     path("", dashboard.overview, name="study"),
@@ -11,6 +11,7 @@ researcher = [
     path("prompts/", prompts.prompt_list, name="study-prompts"),
     path("prompts/<int:key>/", prompts.table_file, name="study-prompts-file"),
     path("media/<int:key>/", prompts.media_file, name="study-media"),
+    path("protocol/", printout.protocol_page, name="study-protocol"),
     path("team/", setup.team, name="study-team"),
     path("delete/", setup.delete, name="study-delete"),
     path("preview/", join.preview, name="study-preview"),

@@ -16,6 +16,7 @@ from frontend.studies.researcher.forms.study import URL_FIELDS, StudyForm
 from studies.design.questions import questions_of
 from studies.design.recruiters import recruiter_of
 from studies.design.task_types import task_of
+from studies.languages import wording
 from studies.models import Protocol, Study
 
 PROMPTS_AT_FIRST = 300
@@ -42,6 +43,7 @@ def protocol_page(request: HttpRequest, study: Study) -> HttpResponse:
         "least_ink": ink_in_words(protocol.min_ink),
         "method": METHODS.get(protocol.method, protocol.method).removesuffix(" (recommended)"),
         "language": LANG_INFO.get(protocol.language, {}).get("name", protocol.language),
+        "wording": [(wording.readable(original), own) for original, own in protocol.wording.items()],
         "recruiter": recruiter_of(study),
         "redirects": {
             StudyForm.base_fields[name].label: urlsplit(url).hostname
