@@ -42,7 +42,7 @@ def protocol_page(request: HttpRequest, study: Study) -> HttpResponse:
         "questions": questions_of(protocol),
         "least_ink": ink_in_words(protocol.min_ink),
         "method": METHODS.get(protocol.method, protocol.method).removesuffix(" (recommended)"),
-        "language": LANG_INFO.get(protocol.language, {}).get("name", protocol.language),
+        "language": LANG_INFO.get(protocol.language.lower(), {}).get("name", protocol.language),
         "wording": [(wording.readable(original), own) for original, own in protocol.wording.items()],
         "recruiter": recruiter_of(study),
         "redirects": {

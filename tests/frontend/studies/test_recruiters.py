@@ -154,6 +154,8 @@ def test_the_list_to_pay_keeps_apart_the_discarded_other_recruiters_and_ids_that
 )
 def test_one_browser_cannot_take_many_seats(client, study, keeps_seat, recruiter, query, most):
     link, take = set_up(study, recruiter=recruiter, cap=20), None
+    if keeps_seat == "screened out" and not recruiter:  # with no ID, a second person would be a second try
+        most = 1
     for number in range(most + 1):
         url = f"{link}?{query}={number}&instead_of={take and person_at(study, take)}"
         if number == most:
