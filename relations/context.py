@@ -24,7 +24,7 @@ CANDIDATES = 3  # of an unlabelled neighbour
 ROUNDS = 2
 P_UNRELATED = 0.1  # that an object has nothing to do with its scene, which limits how far context lowers a category
 P_DOODLE = 0.95  # that an object alone on the canvas is a doodle, for which all categories are equally likely
-HALF_TRUST = 1e-4  # a given label with this network probability counts half in the terms for look-alikes
+HALF_TRUST = 1e-5  # a given label with this network probability counts half in the terms for look-alikes
 TARGET_BATCH = 32
 
 

@@ -9,7 +9,7 @@ from relations.scene_arrays import Floats, Indices
 from relations.spatial import CELLS, POSITIONS, SHAPES, SIZES, SQUARE
 
 MAX_PHOTOS_AS_SKETCHES = 1_500  # however large, a set of photos counts as this many sketched scenes at most
-PAIR_SMOOTHING = 2  # pictures
+PAIR_SMOOTHING = 1  # pictures
 CELL_SMOOTHING = 8
 UNLISTED_SHARE = 0.004  # the share of any place's pictures that hold a category not listed for it
 SKETCH_WEIGHT = 0.15  # how far the sketched scenes correct the table of places
