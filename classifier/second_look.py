@@ -15,12 +15,12 @@ from classifier.weights import Tensors, Weights
 
 Floats = NDArray[np.float32]
 
-NETWORK_WEIGHT, NAME_WEIGHT, EXAMPLE_WEIGHT = 0.82, 40.0, 0.05
-SURE = 0.85  # a drawing that the network gives this probability gets no second look
+NETWORK_WEIGHT, NAME_WEIGHT, EXAMPLE_WEIGHT = 0.75, 25.0, 0.065
+SURE = 0.9  # a drawing that the network gives this probability gets no second look
 SHRINKAGE = 2.0  # of the covariance, in units of its mean variance
-NAME_AS_EXAMPLES = 0.3, 5  # the noise in a category's mean: so much, and as much again divided by its count over this
-KINSHIP = 6.0  # how quickly the network's probability for a category stops counting for names less like its own
-UNSEEN_PROBABILITY = 0.035  # stands in for the network's probability of a category that it lacks
+MEAN_NOISE, FEW_EXAMPLES = 0.3, 5  # in smoothing a category's mean: the noise in it is twice as much with this few
+KINSHIP = 4.0  # how quickly the network's probability for a category stops counting for names less like its own
+UNSEEN_PROBABILITY = 0.02  # stands in for the network's probability of a category that it lacks
 BY_NAME_WEIGHT, BY_NAME_GAP_WEIGHT = 56.0, 30.0
 
 
@@ -86,9 +86,10 @@ class SecondLook:
     @cached_property
     def _discriminant(self) -> tuple[Floats, Floats]:
         """Means are smoothed by kernel regression on the names, so a category with few examples borrows its kin's."""
-        directions, counts, (noise, halving) = self._directions(self.names), self.counts + 1e-3, NAME_AS_EXAMPLES
+        directions, counts = self._directions(self.names), self.counts + 1e-3
         kernel = directions @ directions.T
-        means = kernel @ np.linalg.solve(kernel + np.diag(noise * (1 + halving / counts)), self.sums / counts[:, None])
+        noise = np.diag(MEAN_NOISE * (1 + FEW_EXAMPLES / counts))
+        means = kernel @ np.linalg.solve(kernel + noise, self.sums / counts[:, None])
         ridge = SHRINKAGE * max(self.covariance.diagonal().mean(), 0.01) * np.eye(len(self.centre), dtype=np.float32)
         weights = np.linalg.solve((self.covariance + ridge) / 1000, means.T)
         return weights, -np.vecdot(means, weights.T) / 2

@@ -68,7 +68,9 @@ def _additions(job: Job, protocol: Protocol) -> Iterator[tuple[dict[str, Any], l
     assert job.new_model, "the job has learned"
     new = set() if task_of(protocol).quota() else set(job.new_model.categories) - set(job.model.categories)
     own = {group["name"]: new.intersection(group["categories"]) for group in protocol.groups}
-    for name, labels in _trials(job.study, job.options).filter(group__in=own).values_list("group", "labels").iterator():
+    for name, labels in (
+        Selection("accepted").trials(job.study).filter(group__in=own).values_list("group", "labels").iterator()
+    ):
         own[name] |= new.intersection(labels)
     elsewhere = new.difference(*own.values())
     for group in protocol.groups:

@@ -35,10 +35,12 @@ def firsts(rankings):
 
 def probabilities_of_last(*objects):
     """The default method's probabilities for the last object. Each is a box, what the network says, and a label."""
-    logits = [np.log([says.get(name, 0.1 / 345) for name in MODEL.categories]) for _, says, _ in objects]
+    logits = [
+        np.log([says.get(name, 0.1 / len(MODEL.categories)) for name in MODEL.categories]) for _, says, _ in objects
+    ]
     boxes, labels = np.array([o[0] for o in objects], float), [o[2] for o in objects]
     arrays = SceneArrays.of(boxes, labels, np.array(logits, np.float32), DEFAULT.columns)
-    return dict(DEFAULT.rank_arrays(arrays, 345)[-1].guesses)
+    return dict(DEFAULT.rank_arrays(arrays, len(MODEL.categories))[-1].guesses)
 
 
 def known(label, box):
@@ -170,7 +172,7 @@ def test_a_label_that_only_the_graph_knows_is_context():
     camps = [Scene(f"{n}", (SceneObject(house(n), "yurt"), SceneObject(tree(300), "camel"))) for n in range(30)]
     blob = [SceneObject(house(), "yurt"), SceneObject((puff(400, 100, 80, 100, 3),))]
     before, after = (
-        dict(Recogniser(MODEL, graph).rank([blob], top=345)[0][1].guesses)["camel"]
+        dict(Recogniser(MODEL, graph).rank([blob], top=len(MODEL.categories))[0][1].guesses)["camel"]
         for graph in (GRAPH, GRAPH.with_scenes(camps, "steppe"))
     )
     assert after > 2 * before
@@ -190,7 +192,7 @@ def test_what_belongs_depends_on_the_scene_and_the_place(method):
 
 def test_a_tall_place_and_a_flat_one_get_different_suggestions():
     boxes = Box(300, 380, 360, 600), Box(220, 470, 440, 510)  # of one size, around one centre
-    tall, flat = (dict(DEFAULT.suggest([SceneObject(house(0, 400))], box, 345)) for box in boxes)
+    tall, flat = (dict(DEFAULT.suggest([SceneObject(house(0, 400))], box, len(MODEL.categories))) for box in boxes)
     assert tall["streetlight"] > 2 * flat["streetlight"]
     assert flat["skateboard"] > 2 * tall["skateboard"]
 
@@ -223,7 +225,9 @@ def test_a_neighbours_effect_is_the_sum_of_switching_off_each_of_its_terms():
 
     def log_odds(*off):
         graph = replace(GRAPH, weights={**GRAPH.weights, **dict.fromkeys(off, 0)})
-        probability = dict(Recogniser(MODEL, graph).rank([objects], top=345)[0][1].guesses)["keyboard"]
+        probability = dict(Recogniser(MODEL, graph).rank([objects], top=len(MODEL.categories))[0][1].guesses)[
+            "keyboard"
+        ]
         return np.log(probability / (1 - probability))
 
     [effect] = [reason.effect for reason in DEFAULT.explain(objects, 1, "keyboard") if reason.neighbour == 0]

@@ -53,7 +53,9 @@ def test_a_participants_templates_have_no_unmarked_words():
         source = path.read_text()
         blocks = re.findall(r"{% blocktranslate.*?endblocktranslate %}", source, re.S)
         assert all("{{" in block for block in blocks), f"{path.name}: a reworded % needs `translate`"
-        rest = re.sub(r"{% blocktranslate.*?endblocktranslate %}|(?<=%}) popover|{%.*?%}|{{.*?}}|{#.*?#}", " ", source, flags=re.S)
+        rest = re.sub(
+            r"{% blocktranslate.*?endblocktranslate %}|(?<=%}) popover|{%.*?%}|{{.*?}}|{#.*?#}", " ", source, flags=re.S
+        )
         assert re.findall(r"[A-Za-z]{2,}", " ".join(Shown(rest).texts)) == [], path.name
 
 
