@@ -6,7 +6,7 @@ from frontend.security import View
 from frontend.studies.participant import session
 from studies.access import studies_for
 from studies.languages.active import Language, speaking
-from studies.models import Link, Protocol
+from studies.models import Participant, Protocol
 
 
 def study_language(get_response: View) -> View:
@@ -27,8 +27,8 @@ def _language_of(request: HttpRequest) -> Language:
         case ["join" | "take", code, *_]:
             protocol = newest.filter(study__code=code).first()
         case ["p", token, *_]:
-            link = Link.objects.filter(token=token).select_related("participant__protocol").first()
-            protocol = link and (link.participant.protocol or newest.filter(study=link.participant.study_id).first())
+            person = Participant.objects.filter(links__token=token).select_related("protocol").first()
+            protocol = (person.protocol or newest.filter(study=person.study_id).first()) if person else None
         case ["studies", slug, "preview"] if request.user.is_authenticated:
             protocol = newest.filter(study__in=studies_for(request.user).filter(slug=slug)).first()
         case _:

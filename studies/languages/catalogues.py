@@ -19,7 +19,7 @@ def texts(code: str) -> dict[str, str]:
 
 @cache
 def _texts(language: str) -> dict[str, str]:
-    found = {}
+    found: dict[str, str] = {}
     for entry in polib.pofile(str(FOLDER / f"{language}.po")).translated_entries():
         forms = list(entry.msgstr_plural.values()) or [entry.msgstr]
         found |= {entry.msgid: forms[0], entry.msgid_plural or entry.msgid: forms[-1]}

@@ -24,8 +24,9 @@ class SumForm(forms.Form):
 
 
 @register.inclusion_tag("studies/participant/adult_question.html")
-def adult_question() -> dict[str, int]:
-    return {"first": random.randint(13, 19), "second": random.randint(3, 9)}
+def adult_question() -> dict[str, int | str]:
+    first, second = random.randint(13, 19), random.randint(3, 9)
+    return {"first": first, "second": second, "sum": f"{first} × {second}"}
 
 
 def is_answered(request: HttpRequest) -> bool:
