@@ -6,7 +6,8 @@ docs/grouping.md explains each figure.
 import argparse
 import time
 from collections.abc import Iterator, Sequence
-from itertools import cycle, product
+from itertools import cycle, islice, product
+from pathlib import Path
 from random import Random
 from statistics import fmean
 
@@ -15,11 +16,11 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from benchmarks.crowd import at_pen_density
-from classifier.model import Model
+from classifier.model import Model, chosen_file
 from ink.reading import read_scenes
 from ink.scene import Box, Scene, SceneObject, Stroke
 from ink.vocabulary import PAPER
-from recognition.grouping.grouper import NEW, assign_strokes
+from recognition.grouping.grouper import NEW, assign_strokes, group_strokes
 from recognition.grouping.scoring import best_ious, score_grouping, ungroup
 from recognition.grouping.synthetic import delay_strokes
 from recognition.recogniser import Recogniser
@@ -29,6 +30,7 @@ Groups = list[list[int]]
 Case = tuple[list[Stroke], Groups]
 SCENE_SIZES = (50, 2000)
 TIMED_STROKES = 200
+LONE_DRAWINGS = 3  # of each category
 RANKED = 10  # the most recent objects
 PARTS = ("grouping", "classifier", "context")
 
@@ -93,6 +95,14 @@ def with_pauses(cases: Sequence[Case], model: Model, between: float) -> str:
     return accuracy(cases, found)
 
 
+def lone_drawings(folder: Path, model: Model) -> str:
+    files = sorted(folder.glob("*.ndjson*"))
+    drawings = [ungroup(scene)[0] for file in files for scene in islice(read_scenes(file), LONE_DRAWINGS)]
+    at_once = fmean(len(group_strokes(strokes, model)) > 1 for strokes in drawings)
+    live = fmean(len(list(answers(strokes, model))[-1]) > 1 for strokes in drawings)
+    return f"{at_once:.1%} of {len(drawings)} are split, and {live:.1%} stroke by stroke"
+
+
 def mural(scenes: Sequence[Scene], strokes: int) -> list[SceneObject]:
     """The scenes side by side, 1,000 units across, in rows of ten, until there are enough strokes."""
     objects: list[SceneObject] = []
@@ -110,7 +120,7 @@ def mural(scenes: Sequence[Scene], strokes: int) -> list[SceneObject]:
 
 def cost(strokes: Sequence[Stroke], timed: int, graph: Graph, *, hurry: bool) -> NDArray[np.float64]:
     """Processor milliseconds for each of `PARTS` (columns) after each of the last `timed` strokes."""
-    model = Model.load(threads=1)
+    model = Model.load(chosen_file(), threads=1)
     recogniser, points = Recogniser(model, graph), np.array([complex(*stroke[0, :2]) for stroke in strokes])
     drawn = len(strokes) - timed
     owners, spent = assign_strokes(strokes[:drawn], np.full(drawn, NEW), model, hurry=True), []
@@ -149,9 +159,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scenes", help="a file of scenes whose objects are marked and labelled")
     parser.add_argument("--only", choices=("accuracy", "cost"))
+    parser.add_argument("--drawings", type=Path, help="a folder of Quick Draw files, to count split drawings")
     options = parser.parse_args()
     scenes = [scene for scene in read_scenes(options.scenes) if scene.objects]
-    model, graph = Model.load(threads=1), Graph.load()
+    model, graph = Model.load(chosen_file(), threads=1), Graph.load()
     if options.only != "cost":
         cases = [ungroup(scene) for scene in scenes]
         print("Whole scenes:", score_grouping(scenes, Recogniser(model, graph, vocabulary=PAPER)))
@@ -163,6 +174,8 @@ def main() -> None:
         print("Going back:", going_back(cases, model))
         for between in (1, 4):
             print(f"Pauses {between} times as long between objects:", with_pauses(cases, model, between))
+        if options.drawings:
+            print("Lone drawings:", lone_drawings(options.drawings, model))
     if options.only != "accuracy":
         costs(scenes, graph)
 

@@ -10,10 +10,10 @@ from statistics import fmean
 import numpy as np
 from numpy.typing import NDArray
 
-from classifier.model import Model
+from classifier.protocol import Classifier
 from ink.scene import Box, Scene, SceneObject, Stroke
 from recognition.grouping import segmentation
-from recognition.grouping.objectness import MIN_UNCERTAINTY, objectness, uncertain_runs
+from recognition.grouping.objectness import MIN_UNCERTAINTY, terms, uncertain_runs, weight_vector
 from recognition.grouping.runtime import grouping_model
 
 NEW = -1
@@ -23,12 +23,15 @@ HURRIED_LOOKBACK = 16
 REVISABLE = 8  # a stroke may change group until so many more are drawn
 RECALLED = 12  # strokes of earlier objects that join the window
 CLASSIFIER_CALLS = 2  # the most runs to classify, plus one for each new stroke; most are in the model's cache
-DOUBT = 0.1  # a live stroke's few questions seldom overturn a run whose probability is nearer than this to 0 or 1
+DOUBT = 0.2  # a live stroke's few questions seldom overturn a run whose probability is nearer than this to 0 or 1
 HYSTERESIS = 1.0  # log-odds in favour of the last result
-REJOIN = -1.0  # log-odds above which a run is added to an earlier object
+CUT = 0.5  # log-odds in favour of every cut: real scenes are more crowded than those that training composes
+REJOIN = -0.5  # log-odds above which a run is added to an earlier object
 
 
-def group_strokes(strokes: Sequence[Stroke], model: Model, previous: Sequence[Sequence[int]] = ()) -> list[list[int]]:
+def group_strokes(
+    strokes: Sequence[Stroke], model: Classifier, previous: Sequence[Sequence[int]] = ()
+) -> list[list[int]]:
     """Return the indices of each object's strokes, in drawing order.
 
     `previous` is the last result, as indices into `strokes`. Strokes that it lacks are assigned to objects, and only
@@ -45,7 +48,7 @@ def group_strokes(strokes: Sequence[Stroke], model: Model, previous: Sequence[Se
 def assign_strokes(
     strokes: Sequence[Stroke],
     owners: NDArray[np.intp],
-    model: Model,
+    model: Classifier,
     *,
     first_points: NDArray[np.complex128] | None = None,
     hurry: bool = False,
@@ -65,7 +68,7 @@ def assign_strokes(
     return grouping.owners
 
 
-def group_scene(scene: Scene, model: Model) -> Scene:
+def group_scene(scene: Scene, model: Classifier) -> Scene:
     """Turn the scene's loose strokes into proposed objects, which follow the objects it already has."""
     taken = set(chain.from_iterable(scene.stroke_numbers()))
     numbers = [number for number in range(len(taken) + len(scene.loose)) if number not in taken]
@@ -77,7 +80,7 @@ def group_scene(scene: Scene, model: Model) -> Scene:
 
 
 class _Grouping:
-    def __init__(self, strokes: Sequence[Stroke], model: Model, owners: NDArray[np.intp], *, hurry: bool) -> None:
+    def __init__(self, strokes: Sequence[Stroke], model: Classifier, owners: NDArray[np.intp], *, hurry: bool) -> None:
         self.strokes, self.model, self.hurry = strokes, model, hurry
         self.owners, self.shown = owners.copy(), owners
         self.unused = count(int(owners.max(initial=NEW)) + 1)
@@ -98,7 +101,7 @@ class _Grouping:
         )
         alone = segmentation.isolated(strokes)
         evidence = segmentation.pause_evidence(strokes, [False, *(j == i + 1 for i, j in pairwise(window))])
-        evidence[1:] += segmentation.DECISIVE * (alone[1:] | alone[:-1]) - hysteresis.diagonal(1)
+        evidence[1:] += CUT + segmentation.DECISIVE * (alone[1:] | alone[:-1]) - hysteresis.diagonal(1)
         same = same + hysteresis - segmentation.DECISIVE * (alone[:, None] | alone)
 
         # The cuts between settled strokes are certain, so only the last settled run takes part.
@@ -107,7 +110,9 @@ class _Grouping:
             cut -= 1
         allowed = segmentation.allowed_runs(owners[cut:])
         scores = np.where(allowed, runs[cut:, cut:] + evidence[cut:, None], segmentation.IMPOSSIBLE)
-        found = [slice(cut + run.start, cut + run.stop) for run in self._cut(strokes[cut:], scores, end - first)]
+        complete = not cut and end - first > 1  # a live stroke may be the next object's first
+        best = self._cut(strokes[cut:], scores, end - first, complete=complete)
+        found = [slice(cut + run.start, cut + run.stop) for run in best]
         for run in found:
             owners[run] = [max(owners[run])] * len(owners[run])
         for run in found:
@@ -115,13 +120,13 @@ class _Grouping:
                 owners[run] = [self._owner_for(run, owners, same)] * len(owners[run])
         self.owners[window] = owners
 
-    def _cut(self, strokes: Sequence[Stroke], scores: segmentation.Matrix, new: int) -> list[range]:
+    def _cut(self, strokes: Sequence[Stroke], scores: segmentation.Matrix, new: int, *, complete: bool) -> list[range]:
         """The best runs, once the classifier has been asked about the doubtful ones."""
         probabilities = segmentation.run_probabilities(scores)
         margin = DOUBT if new == 1 else MIN_UNCERTAINTY
         if not self.hurry and (asked := uncertain_runs(probabilities, CLASSIFIER_CALLS + new, margin)):
-            drawings = [strokes[i : j + 1] for i, j in asked]
-            scores[tuple(np.transpose(asked))] += objectness(self.model, grouping_model().objectness_weights, drawings)
+            weights = weight_vector(self.model.fast, grouping_model().objectness_weights)
+            scores[tuple(np.transpose(asked))] += terms(self.model.fast, strokes, asked, complete=complete) @ weights
             probabilities = segmentation.run_probabilities(scores)
         return segmentation.best_runs(scores, probabilities)
 

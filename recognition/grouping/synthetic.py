@@ -30,7 +30,7 @@ class Placement(NamedTuple):
 FOOD = "apple,banana,bread,cake,carrot,pizza,sandwich,pear,donut,"
 THINGS = (
     "cup,mug,fork,knife,spoon,book,candle,clock,key,camera,cell phone,eyeglasses,vase,basket,wine glass,"
-    "wine bottle,pencil,laptop,mouse,keyboard,house plant,teapot"
+    "wine bottle,pencil,laptop,mouse,keyboard,teapot"
 )
 SCREENS = "computer,laptop,television"
 ANIMALS = "cat,dog,bird,horse,cow,sheep,bear,elephant,giraffe,zebra"
@@ -40,7 +40,11 @@ PARTS = {
     **dict.fromkeys(("window", "door", "square"), f"{BUILDINGS},bus,train,truck".split(",")),
     **dict.fromkeys(("face", "smiley face"), ("person",)),
 }
-NOT_OBJECTS = {"square", "circle", "triangle", "line", "hexagon", "octagon", "squiggle", "zigzag"}  # no objects at all
+NOT_OBJECTS = {
+    *("square", "circle", "triangle", "line", "hexagon", "octagon", "squiggle", "zigzag"),  # parts of anything
+    *("animal migration", "beach", "camouflage", "garden"),  # whole scenes
+}
+LONE = 0.25  # the share of scenes that are one drawing
 PLACEMENTS = (
     Placement("house", "window,square", (0.12, 0.22), (0.2, 0.8), (0.6, 0.8), 2),
     Placement(f"house,{BUILDINGS},bus", "window,square,door", (0.12, 0.25), (0.2, 0.8), (0.5, 0.95), 3),
@@ -57,6 +61,8 @@ PLACEMENTS = (
         "person", "baseball bat,backpack,umbrella,suitcase,bucket,baseball", (0.2, 0.6), (-0.2, 1.2), (0.3, 0.9), 2
     ),
     Placement("vase,bucket", "flower", (0.5, 1.2), (0.2, 0.8), (0.0, 0.3), 3),
+    Placement("vase", "flower", (0.5, 1.3), (0.4, 0.6), (0.0, 0.15)),
+    Placement("table,dresser", "vase", (0.12, 0.3), (0.15, 0.85), (0.0, 0.4)),
     Placement("basket,bucket,oven", FOOD + "baseball", (0.25, 0.5), (0.25, 0.75), (0.3, 0.8), 3),
     Placement(SCREENS, "keyboard,mouse", (0.25, 1.0), (0.3, 1.3), (1.2, 1.5), 2),
     Placement("tree,house,fence", "bird,leaf,cat,apple", (0.1, 0.3), (0.0, 1.0), (0.0, 0.6), 2),
@@ -75,7 +81,7 @@ class SceneGenerator:
         self.learned_from = {scene.fingerprint for scene in scenes}
         self.scenes = [scene.objects for scene in scenes]
         self.in_scenes = _by_label(drawn for objects in self.scenes for drawn in objects)
-        self.alone = _by_label(drawings)
+        self.alone = _by_label(drawn for drawn in drawings if not _holds_flowers(drawn))
         known = self.alone.keys() | self.in_scenes.keys()
         self.placements = [
             (hosts, guests, placement)
@@ -104,11 +110,26 @@ class SceneGenerator:
 
     def scene(self) -> list[SceneObject]:
         kind = self.random.random()
-        objects = self._varied(0 if kind < 0.15 else 0.7) if kind < 0.5 else self._composed()
+        if self.random.random() < LONE:
+            objects = [self._pick(self.random.choice(list(self.alone) if kind < 0.7 and self.alone else self.labels))]
+        else:
+            objects = self._varied(0 if kind < 0.15 else 0.7) if kind < 0.5 else self._composed()
         warp = self._warp(0.06)
         return [
-            SceneObject(tuple(s[:, :2] @ warp for s in drawn.strokes), drawn.label) for drawn in _with_parts(objects)
+            SceneObject(tuple(s[:, :2] @ warp for s in self._restroked(drawn.strokes)), drawn.label)
+            for drawn in _with_parts(objects)
         ]
+
+    def _restroked(self, strokes: Sequence[Stroke]) -> list[Stroke]:
+        """Sometimes, the drawing as another hand would make it: with the pen lifted elsewhere, or in another order."""
+        random, strokes = self.random, list(strokes)
+        if random.random() < 0.15 and len(stroke := strokes[i := random.randrange(len(strokes))]) > 4:
+            lifted = random.randint(1, len(stroke) - 2)
+            strokes[i : i + 1] = stroke[: lifted + 1], stroke[lifted:]
+        if random.random() < 0.1:
+            first = random.randrange(len(strokes))
+            strokes = strokes[first:] + strokes[:first]
+        return strokes
 
     def _varied(self, redrawn: float) -> list[SceneObject]:
         """A real scene with a few objects left out and the share `redrawn` replaced by others of their kind."""
@@ -120,7 +141,7 @@ class SceneGenerator:
             if self.random.random() < redrawn:
                 left, top, right, bottom = drawn.box
                 sides = np.array([right - left, bottom - top])
-                objects[i] = self._draw(drawn.label, sides.max(), (left + right) / 2, bottom, sides)
+                objects[i] = self._draw(self._pick(drawn.label), sides.max(), (left + right) / 2, bottom, sides)
         return objects
 
     def _composed(self) -> list[SceneObject]:
@@ -131,12 +152,14 @@ class SceneGenerator:
         while len(objects) < wanted:
             if self.placements and random.random() < 0.5:
                 hosts, _, _ = chosen = random.choice(self.placements)
-                host = self._apart(random.choice(hosts), uniform(0.5, 1.2), objects)
+                host = self._apart(self._pick(random.choice(hosts)), uniform(0.5, 1.2), objects)
                 objects += self._add_guests(host, chosen)
             else:
                 label, size = random.choice(self.labels), 0.15 * 5 ** random.random()
+                drawn = self._pick(label)
                 for _ in range(random.choice([1, 1, 1, 1, 2, 3])):
-                    objects.append(self._apart(label, size * uniform(0.8, 1.2), objects))
+                    objects.append(self._apart(drawn, size * uniform(0.8, 1.2), objects))
+                    drawn = drawn if random.random() < 0.6 else self._pick(label)  # one person's trees are alike
         if random.random() < 0.15:
             random.shuffle(objects)
         return objects
@@ -148,7 +171,7 @@ class SceneGenerator:
         objects = [host]
         for _ in range(self.random.randint(1, placement.most)):
             size = uniform(*placement.size) * max(right - left, bottom - top)
-            guest = self._draw(self.random.choice(guests), size, 0, 0)
+            guest = self._draw(self._pick(self.random.choice(guests)), size, 0, 0)
             positions = [
                 (left + uniform(*placement.across) * (right - left), top + uniform(*placement.down) * (bottom - top))
                 for _ in range(4)
@@ -163,20 +186,25 @@ class SceneGenerator:
             ]
         return objects
 
-    def _apart(self, label: str | None, size: float, others: Sequence[SceneObject]) -> SceneObject:
+    def _apart(self, drawn: SceneObject, size: float, others: Sequence[SceneObject]) -> SceneObject:
         positions = [(self.random.uniform(0, 2), self.random.uniform(size, 1.3)) for _ in range(5)]
-        drawn = self._draw(label, size, 0, 0)
+        drawn = self._draw(drawn, size, 0, 0)
         if others and self.random.random() < 0.4:  # right beside the last one
             left, _, right, bottom = others[-1].box
             reach = drawn.box.right * self.random.uniform(0.7, 1.6)
             positions = [(x, bottom + self.random.gauss(0, size / 5)) for x in (right + reach, left - reach)]
         return _least_crowded(drawn, positions, others)
 
-    def _draw(self, label: str | None, size: float, x: float, y: float, fill: Stroke | None = None) -> SceneObject:
-        """Someone's drawing of `label`, standing on (x, y), and stretched halfway to the sides `fill`."""
+    def _pick(self, label: str | None) -> SceneObject:
+        """Someone's drawing of `label`. Detailed ones are favoured: Quick Draw's were made in 20 seconds."""
         alone, in_scenes = self.alone.get(label), self.in_scenes.get(label, [])
-        from_scene = not alone or self.random.random() < min(0.3, len(in_scenes) / 200)
-        strokes = self.random.choice(in_scenes if from_scene or not alone else alone).strokes
+        if not alone or self.random.random() < min(0.3, len(in_scenes) / 200):
+            return self.random.choice(in_scenes)
+        return max(self.random.choices(alone, k=self.random.choice([1, 1, 3])), key=lambda drawn: len(drawn.strokes))
+
+    def _draw(self, drawn: SceneObject, size: float, x: float, y: float, fill: Stroke | None = None) -> SceneObject:
+        """The drawing, standing on (x, y), and stretched halfway to the sides `fill`."""
+        strokes, label = drawn.strokes, drawn.label
         points = np.concatenate(strokes)[:, :2] @ self._warp(0.12)
         low, high = points.min(0), points.max(0)
         sides = high - low + 1e-6
@@ -219,6 +247,11 @@ def _with_parts(objects: Sequence[SceneObject]) -> list[SceneObject]:
                 wholes[i] = SceneObject((*wholes[i].strokes, *wholes.pop(number).strokes), wholes[i].label)
                 break
     return list(wholes.values())
+
+
+def _holds_flowers(drawn: SceneObject) -> bool:
+    """Many of Quick Draw's vases do, while in scenes the flowers are objects of their own."""
+    return drawn.label == "vase" and np.ptp(drawn.strokes[0][:, 1]) < 0.8 * (drawn.box.bottom - drawn.box.top)
 
 
 def _by_label(objects: Iterable[SceneObject]) -> Mapping[str | None, list[SceneObject]]:

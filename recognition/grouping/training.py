@@ -10,36 +10,48 @@ from typing import NamedTuple
 import numpy as np
 import onnx
 import torch
-from scipy.optimize import minimize
-from scipy.special import expit, logit
 from torch import Tensor, nn
 from torch.nn import functional
 from tqdm import tqdm
 
-from classifier.model import Model
-from ink.scene import Scene, Stroke
-from recognition.grouping import objectness, segmentation
+from classifier.protocol import Classifier
+from ink.scene import Stroke
 from recognition.grouping.features import PAIR_FEATURES, STROKE_FEATURES, WindowFeatures, extract_features
-from recognition.grouping.network import STROKE, GroupingNetwork
+from recognition.grouping.losses import pair_loss, run_loss
+from recognition.grouping.muon import Muon
+from recognition.grouping.network import HEADS, STROKE, GroupingNetwork
+from recognition.grouping.objectness_fit import fit_objectness
 from recognition.grouping.runtime import FORMAT, GroupingModel, Outputs, grouping_model
 from recognition.grouping.synthetic import SceneGenerator, delay_strokes
 
 MAX_WINDOW = 52  # strokes in a window
 STROKES_PER_BATCH = 400
-LEARNING_RATE = 3e-3
+LEARNING_RATE = 2e-3
+WEIGHT_DECAY = 0.05
 
 
-def train(generator: SceneGenerator, model: Model, steps: int, questions: int) -> bytes:
-    """Return a file for `GroupingModel`. With no steps, it holds the network in use with new objectness weights."""
-    network = (
-        GroupingModel(_export(_fit_network(generator, steps), generator.learned_from)) if steps else grouping_model()
-    )
+def train(
+    generator: SceneGenerator, model: Classifier, steps: int, questions: int, start: GroupingModel | None = None
+) -> bytes:
+    """Return a file for `GroupingModel`. With no steps, it holds `start`, or the network in use, with a new term."""
+    if steps:
+        learned_from = generator.learned_from.union(start.learned_from if start else ())
+        network = GroupingModel(_export(_fit_network(generator, steps, start), learned_from))
+    else:
+        network = start or grouping_model()
     file = onnx.load_from_string(network.data)
     metadata = {entry.key: entry.value for entry in file.metadata_props}
-    metadata["wholeness"] = json.dumps(_fit_objectness(generator, network, model, questions))
+    metadata["wholeness"] = json.dumps(fit_objectness(_scenes(generator), network, model, questions))
     metadata["learned_from"] = " ".join(sorted(network.learned_from | generator.learned_from))
     onnx.helper.set_model_props(file, metadata)
     return file.SerializeToString()
+
+
+def _scenes(generator: SceneGenerator) -> Iterator[tuple[list[Stroke], list[int]]]:
+    """Finished scenes: their strokes, and each stroke's object."""
+    while True:
+        marks = [(stroke, owner) for owner, drawn in enumerate(generator.scene()) for stroke in drawn.strokes]
+        yield [stroke for stroke, _ in marks[:MAX_WINDOW]], [owner for _, owner in marks[:MAX_WINDOW]]
 
 
 class LabelledStroke(NamedTuple):
@@ -66,10 +78,10 @@ def _window(generator: SceneGenerator, categories: dict[str | None, int]) -> lis
 def _batches(generator: SceneGenerator, categories: dict[str | None, int]) -> Iterator[list[Tensor]]:
     """Windows of like length go together and lose their first strokes, so that none needs padding."""
     while True:
-        windows = sorted((_window(generator, categories) for _ in range(512)), key=len)
+        windows = sorted((w for _ in range(1024) if len(w := _window(generator, categories)) > 1), key=len)
         batches = []
         while windows:
-            count = min(STROKES_PER_BATCH // len(windows[0]), 24)
+            count = min(STROKES_PER_BATCH // len(windows[0]), 48)
             batches.append([window[-len(windows[0]) :] for window in windows[:count]])
             windows = windows[count:]
         generator.random.shuffle(batches)
@@ -79,36 +91,23 @@ def _batches(generator: SceneGenerator, categories: dict[str | None, int]) -> It
             yield [torch.from_numpy(np.array(column)) for column in zip(*rows, strict=True)]
 
 
-def _run_loss(runs: Tensor, owners: Tensor) -> Tensor:
-    """Minus the log-probability of the true cuts. The sum over all ways to cut is one triangular solve."""
-    n = runs.shape[1]
-    runs = runs.clamp(-40, 12).double()
-    steps = functional.pad(runs.exp().triu(), (1, 0, 0, 1))  # from the cut before stroke i to the one after stroke j
-    identity = torch.eye(n + 1, dtype=torch.float64)
-    total = torch.linalg.solve_triangular(identity - steps, identity[:, n:], upper=True)[:, 0, 0]
-    starts = functional.pad(owners.diff() != 0, (1, 0), value=True)
-    number = starts.cumsum(1)
-    true = starts[:, :, None] & starts.roll(-1, 1)[:, None] & (number[:, :, None] == number[:, None])
-    return (total.log().sum() - runs[true].sum()).float()
-
-
-def _pair_loss(same: Tensor, owners: Tensor) -> Tensor:
-    """A run's first two strokes count most: they show whether it rejoins an object or starts one."""
-    starts = functional.pad(owners.diff() != 0, (1, 0))
-    early = starts | functional.pad(starts[:, :-1], (1, 0))
-    weights = (1.5 + 8 * early[:, None].expand_as(same).triu(1)) / owners.shape[1]
-    together = (owners[:, :, None] == owners[:, None]).float()
-    return functional.binary_cross_entropy_with_logits(same, together, weights, reduction="sum")
-
-
-def _fit_network(generator: SceneGenerator, steps: int) -> GroupingNetwork:
+def _fit_network(generator: SceneGenerator, steps: int, start: GroupingModel | None) -> GroupingNetwork:
     torch.manual_seed(generator.random.getrandbits(32))
     categories = {label: i for i, label in enumerate(generator.alone)}
-    network = GroupingNetwork()
+    network = _restore(start) if start else GroupingNetwork()
     category_head = nn.Linear(STROKE, len(categories) + 1)  # an auxiliary task: each stroke's category
+    nn.init.zeros_(category_head.weight)  # it is not saved, and a random one would disturb a trained network
     parameters = [*network.parameters(), *category_head.parameters()]
-    optimiser = torch.optim.AdamW(parameters, LEARNING_RATE, (0.9, 0.98), weight_decay=0.05, fused=True)
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda i: min((i + 1) / 100, 1, 1.5 * (1 - i / steps)))
+    matrices = [tensor for tensor in network.parameters() if tensor.ndim == 2 and len(tensor) > HEADS]
+    others = [tensor for tensor in parameters if all(tensor is not matrix for matrix in matrices)]
+    optimisers = (
+        Muon(matrices, LEARNING_RATE, WEIGHT_DECAY),
+        torch.optim.AdamW(others, LEARNING_RATE, (0.9, 0.98), weight_decay=WEIGHT_DECAY, fused=True),
+    )
+    schedules = [
+        torch.optim.lr_scheduler.LambdaLR(optimiser, lambda i: min((i + 1) / 100, 1 - i / steps))
+        for optimiser in optimisers
+    ]
     for strokes, pairs, owners, labels in tqdm(
         islice(_batches(generator, categories), steps), "Training", total=steps, disable=None
     ):
@@ -116,46 +115,41 @@ def _fit_network(generator: SceneGenerator, steps: int) -> GroupingNetwork:
             runs, same, features = network(strokes, pairs)
             names = category_head(features).float()
         loss = (
-            _run_loss(runs, owners)
-            + _pair_loss(same, owners)
+            run_loss(runs, owners)
+            + pair_loss(same, owners)
             + functional.cross_entropy(names.flatten(0, 1), labels.flatten(), reduction="sum") * 0.05
         )
-        optimiser.zero_grad()
         (loss / STROKES_PER_BATCH).backward()
         nn.utils.clip_grad_norm_(parameters, 1)
-        optimiser.step()
-        schedule.step()
+        for optimiser, schedule in zip(optimisers, schedules, strict=True):
+            optimiser.step()
+            optimiser.zero_grad()
+            schedule.step()
     return network.eval()
 
 
-def _fit_objectness(
-    generator: SceneGenerator, network: GroupingModel, model: Model, questions: int
-) -> dict[str, float]:
-    """Logistic regression on the runs that the network is unsure of, with its own log-odds as offsets."""
-    rows, odds, truths = [], [], []
-    with tqdm(desc="Asking the classifier", total=questions, disable=None) as progress:
-        for _ in range(questions):  # ends even if the network is sure of every run
-            scene = Scene("", tuple(generator.scene()))
-            strokes = [stroke for drawn in scene.objects for stroke in drawn.strokes][:MAX_WINDOW]
-            true = {(numbers[0], min(numbers[-1], len(strokes) - 1)) for numbers in scene.stroke_numbers()}
-            probabilities = segmentation.run_probabilities(network(strokes).runs.astype(np.float64))
-            runs = objectness.uncertain_runs(probabilities, MAX_WINDOW)
-            rows += list(objectness.terms(model, [strokes[i : j + 1] for i, j in runs]))
-            odds += [logit(probabilities[run]) for run in runs]
-            truths += [run in true for run in runs]
-            progress.update(len(runs))
-            if len(rows) >= questions:
-                break
-    names = objectness.term_names(model)
-    terms, offsets, whole = np.reshape(rows, (-1, len(names))), np.array(odds), np.array(truths)
+def _restore(saved: GroupingModel) -> GroupingNetwork:
+    """The inverse of `_export`, which keeps every name but the matrices': those come in the order of their use."""
+    graph, network, layers = onnx.load_from_string(saved.data).graph, GroupingNetwork(), []
+    tensors = {tensor.name: torch.tensor(onnx.numpy_helper.to_array(tensor)) for tensor in graph.initializer}
+    hooks = [
+        layer.register_forward_pre_hook(lambda *_, name=name: layers.append(f"{name}.weight"))
+        for name, layer in network.named_modules()
+        if isinstance(layer, nn.Linear)
+    ]
+    network(*_blank_window())
+    for hook in hooks:
+        hook.remove()
+    matrices = [
+        tensors[node.input[1]].T for node in graph.node if node.op_type == "MatMul" and node.input[1] in tensors
+    ]
+    tensors.update(zip(layers, matrices, strict=True))
+    network.load_state_dict({name: tensors[name] for name in network.state_dict()})
+    return network
 
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        scores = offsets + terms @ weights
-        value = (np.logaddexp(0, scores) - whole * scores).sum() + weights @ weights / 2
-        return value, (expit(scores) - whole) @ terms + weights
 
-    fitted = minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B").x
-    return dict(zip(names, fitted.round(3).tolist(), strict=True))
+def _blank_window() -> tuple[Tensor, Tensor]:
+    return torch.zeros(1, 5, STROKE_FEATURES), torch.zeros(1, 5, 5, PAIR_FEATURES)
 
 
 def _export(network: GroupingNetwork, learned_from: Iterable[str]) -> bytes:
@@ -164,7 +158,7 @@ def _export(network: GroupingNetwork, learned_from: Iterable[str]) -> bytes:
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
             network,
-            (torch.zeros(1, 5, STROKE_FEATURES), torch.zeros(1, 5, 5, PAIR_FEATURES)),
+            _blank_window(),
             input_names=WindowFeatures._fields,
             output_names=Outputs._fields,
             dynamic_shapes=({1: n}, {1: n, 2: n}),

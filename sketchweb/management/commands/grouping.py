@@ -21,6 +21,7 @@ class Command(base.Command):
             metavar="N",
             help="default: 16000. With 0, the network in use is kept and only fitted to the classifier",
         )
+        add("--start", metavar="FILE", help="a network to train further, or `shipped` (default: a new one)")
         add("--model", type=Path, metavar="FILE", help="the classifier to fit it to (default: the shipped one)")
         add("--questions", type=int, default=24_000, metavar="N", help="runs shown to the classifier (default: 24000)")
         add("--seed", type=int, default=0, metavar="N", help="default: 0")
@@ -28,6 +29,7 @@ class Command(base.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         from classifier.model import SHIPPED, Model
         from ink.errors import InputError
+        from recognition.grouping import runtime
         from recognition.grouping.synthetic import SceneGenerator
         from recognition.grouping.training import train
 
@@ -37,8 +39,10 @@ class Command(base.Command):
         if out.is_dir() or not out.parent.is_dir():
             raise InputError(f"{out}: --out must name a file in a folder that exists.")
         model = Model.load(options["model"] or SHIPPED)
+        file = runtime.SHIPPED if options["start"] == "shipped" else options["start"]
+        start = runtime.GroupingModel(Path(file).read_bytes(), str(file)) if file else None
         generator = SceneGenerator.read(
             options["scenes"], options["drawings"], options["per_category"], options["seed"]
         )
-        out.write_bytes(train(generator, model, steps, questions))
+        out.write_bytes(train(generator, model, steps, questions, start))
         self.stdout.write(f"Wrote {out}. To use it, set SKETCHWEB_GROUPING={out.resolve()}")
