@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from benchmarks.crowd import at_pen_density
-from classifier.model import Model, chosen_file
+from classifier.model import Model
 from ink.reading import read_scenes
 from ink.scene import Box, Scene, SceneObject, Stroke
 from ink.vocabulary import PAPER
@@ -120,7 +120,7 @@ def mural(scenes: Sequence[Scene], strokes: int) -> list[SceneObject]:
 
 def cost(strokes: Sequence[Stroke], timed: int, graph: Graph, *, hurry: bool) -> NDArray[np.float64]:
     """Processor milliseconds for each of `PARTS` (columns) after each of the last `timed` strokes."""
-    model = Model.load(chosen_file(), threads=1)
+    model = Model.load(threads=1)
     recogniser, points = Recogniser(model, graph), np.array([complex(*stroke[0, :2]) for stroke in strokes])
     drawn = len(strokes) - timed
     owners, spent = assign_strokes(strokes[:drawn], np.full(drawn, NEW), model, hurry=True), []
@@ -162,7 +162,7 @@ def main() -> None:
     parser.add_argument("--drawings", type=Path, help="a folder of Quick Draw files, to count split drawings")
     options = parser.parse_args()
     scenes = [scene for scene in read_scenes(options.scenes) if scene.objects]
-    model, graph = Model.load(chosen_file(), threads=1), Graph.load()
+    model, graph = Model.load(threads=1), Graph.load()
     if options.only != "cost":
         cases = [ungroup(scene) for scene in scenes]
         print("Whole scenes:", score_grouping(scenes, Recogniser(model, graph, vocabulary=PAPER)))

@@ -251,7 +251,7 @@ def _with_parts(objects: Sequence[SceneObject]) -> list[SceneObject]:
 
 def _holds_flowers(drawn: SceneObject) -> bool:
     """Many of Quick Draw's vases do, while in scenes the flowers are objects of their own."""
-    return drawn.label == "vase" and np.ptp(drawn.strokes[0][:, 1]) < 0.8 * (drawn.box.bottom - drawn.box.top)
+    return drawn.label == "vase" and float(np.ptp(drawn.strokes[0][:, 1])) < 0.8 * (drawn.box.bottom - drawn.box.top)
 
 
 def _by_label(objects: Iterable[SceneObject]) -> Mapping[str | None, list[SceneObject]]:
