@@ -31,6 +31,7 @@ class Command(base.Command):
     def handle(self, *args: Any, **given: Any) -> None:
         from tqdm import tqdm
 
+        from classifier.protocol import Classifier
         from ink.reading import read_scenes
         from recognition.evaluation.report import check_folder, write_report
         from recognition.evaluation.run import evaluate
@@ -49,11 +50,12 @@ class Command(base.Command):
             if not scenes:
                 raise InputError(f"{given['file']}: no scene has the {field} {split}. A study's export records it")
         scores = given["scores"] and scores_to_evaluate(given["scores"], scenes, graph, given["vocabulary"])
+        model: Classifier
         if scores:
             model, vocabulary = scores, scores.vocabulary
         else:
-            model = options.model(given)
-            vocabulary = options.vocabulary(given, model)
+            model = ours = options.model(given)
+            vocabulary = options.vocabulary(given, ours)
         with tqdm(total=len(scenes), unit=" scenes", delay=5, mininterval=1, leave=False) as bar:
             how = {"vocabulary": vocabulary, "cross_validate": given["cross_validate"], "progress": bar.update}
             evaluation = evaluate(scenes, model, graph, **how)
