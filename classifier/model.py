@@ -17,6 +17,7 @@ from classifier.devices import chosen_device, usable_cores
 from classifier.raster import Segments, to_segments
 from classifier.runtimes import OnnxRuntime, Runtime, TorchRuntime
 from classifier.weights import Weights
+from ink.errors import InputError
 from ink.scene import Stroke
 
 SHIPPED = Path(__file__).with_name("sketchweb.safetensors")
@@ -31,7 +32,11 @@ Result = TypeVar("Result")
 def chosen_model(choice: str | os.PathLike[str] | None = None) -> str | Path:
     """`fast`, `full` or a file: this choice, else that of `SKETCHWEB_MODEL`, else `fast`."""
     choice = choice or os.environ.get("SKETCHWEB_MODEL") or "fast"
-    return choice if isinstance(choice, str) and choice in NAMED else Path(choice).expanduser()
+    if isinstance(choice, str) and choice.strip().lower() in NAMED:
+        return choice.strip().lower()
+    if not (path := Path(choice).expanduser()).exists():
+        raise InputError(f"{path}: no such file. A model is `fast`, `full` or a model file")
+    return path
 
 
 def read_model(choice: str | Path) -> bytes:

@@ -14,40 +14,58 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, logsumexp, softmax
 
 from classifier.model import Drawing, Model
-from classifier.weights import LABEL_SMOOTHING, Weights
+from classifier.weights import LABEL_SMOOTHING, ModelCard, Weights
 
 Floats = NDArray[np.float32]
 Progress = Callable[[str], None]
 
 MAX_CATEGORY_WEIGHT = 20  # for all of a category's examples, so that a study's frequencies do not become a prior
 MEMORY_WEIGHT, MEMORY_WEIGHT_NEW = 0.2, 0.04  # of each remembered drawing, in fitting known and new categories
-L2, L2_NEW = 50.0, 0.3  # penalties on the change in their weights
+L2, L2_NEW = 50.0, 1.0  # penalties on the change in their weights
 STEPS = 60
 FOLDS = 4
 SHIFTS = np.arange(-4, 4.1, 0.25)  # of the new categories' logits
 MAX_SHARE = 0.05  # of all objects, that one new category is expected to be
-LOSS_AVERSION = 3  # a right answer that the study had before counts as this many new ones
+LOSS_AVERSION = 4  # a right answer that the study had before counts as this many new ones
+MAX_FORGOTTEN = 0.025  # the share of the remembered drawings that new categories may spoil
 CHUNK = 256  # drawings between reports of progress
 
 
 def refit(model: Model, drawings: Sequence[Drawing], labels: Sequence[str], progress: Progress) -> Weights:
     """Weights whose categories are the model's, followed by the labels that it lacks."""
     categories = (*model.categories, *sorted(set(labels) - set(model.categories)))
+    features, columns = features_of(model, drawings, progress), np.array([categories.index(name) for name in labels])
+    head, memory = head_of(model.weights), model.weights.memory()
+    if (known := columns < len(head)).any():
+        head = _refit_known(head, features[known], columns[known], memory, progress)
+    if not known.all():
+        head = np.vstack([head, _fit_new(head, features, columns, memory, progress)])
+    return with_head(model.weights, replace(model.weights.card, categories=categories), head)
+
+
+def features_of(model: Model, drawings: Sequence[Drawing], progress: Progress) -> Floats:
     chunks = []
     for first in range(0, len(drawings), CHUNK):
         progress(f"Looking at drawing {first + 1:,} of {len(drawings):,}")
         chunks.append(model.logits_and_features(drawings[first : first + CHUNK])[1])
-    features, columns = np.vstack(chunks), np.array([categories.index(label) for label in labels])
+    return np.vstack(chunks)
 
-    old, memory = model.weights.with_prefix("head."), model.weights.memory()
-    head = start = np.column_stack([old["weight"], old["bias"]])
-    if (known := columns < len(start)).any():
-        head = _refit_known(start, features[known], columns[known], memory, progress)
-    if not known.all():
-        head = np.vstack([head, _fit_new(head, features, columns, memory, progress)])
-    tensors = dict(model.weights.tensors)
-    tensors["head.weight"], tensors["head.bias"] = head[:, :-1].astype(np.float16), head[:, -1]
-    return Weights(replace(model.weights.card, categories=categories), tensors)
+
+def head_of(weights: Weights) -> Floats:
+    tensors = weights.with_prefix("head.")
+    return np.column_stack([tensors["weight"], tensors["bias"]])
+
+
+def with_head(weights: Weights, card: ModelCard, head: Floats) -> Weights:
+    return Weights(card, weights.tensors | {"head.weight": head[:, :-1].astype(np.float16), "head.bias": head[:, -1]})
+
+
+def fit_new_rows(
+    head: Floats, features: Floats, classes: NDArray, added: int, weights: NDArray, l2: float, progress: Progress
+) -> Floats:
+    """Rows for `added` categories. Each competes with the others, and with all of the head's as the class `added`."""
+    start = np.pad(logsumexp(_logits(head, features), 1, keepdims=True), ((0, 0), (added, 0)))
+    return _solve(features, start, np.eye(added + 1, dtype=np.float32)[classes], weights, added, l2, progress)
 
 
 def _refit_known(head: Floats, features: Floats, columns: NDArray, memory: Floats, progress: Progress) -> Floats:
@@ -58,20 +76,17 @@ def _refit_known(head: Floats, features: Floats, columns: NDArray, memory: Float
 
 
 def _fit_new(head: Floats, features: Floats, columns: NDArray, memory: Floats, progress: Progress) -> Floats:
-    """Rows for the categories after the head's. Each competes with the others, and with all known ones as one class.
+    """Rows for the categories after the head's, with the bias at which they gain most beyond what they take.
 
-    Their bias is then shifted to where they gain most beyond what they take from the known ones. That is judged on
-    drawings held out in turn, since a fit on so few examples is nearly perfect on those it has seen.
+    That is judged on drawings held out in turn, since a fit on so few examples is nearly perfect on those it has seen.
     """
     added, inputs = columns.max() + 1 - len(head), np.vstack([features, memory])
     classes = np.append(np.where(columns < len(head), added, columns - len(head)), np.full(len(memory), added))
     weights = np.append(_example_weights(columns), np.full(len(memory), MEMORY_WEIGHT_NEW))
     known = _logits(head, inputs)
-    start = np.pad(logsumexp(known, 1, keepdims=True), ((0, 0), (added, 0)))
-    targets = np.eye(added + 1, dtype=np.float32)[classes]
 
     def fit(rows: NDArray[np.bool_] | slice) -> Floats:
-        return _solve(inputs[rows], start[rows], targets[rows], weights[rows], added, L2_NEW, progress)
+        return fit_new_rows(head, inputs[rows], classes[rows], added, weights[rows], L2_NEW, progress)
 
     folds = np.argsort(classes, kind="stable").argsort() % FOLDS
     new = np.empty((len(inputs), added), np.float32)
@@ -83,7 +98,8 @@ def _fit_new(head: Floats, features: Floats, columns: NDArray, memory: Floats, p
     lost = taken[:, study] @ (known[study].argmax(1) == columns) / len(columns)
     forgotten = taken[:, remembered] @ softmax(known[remembered], 1).max(1) / max(len(memory), 1)
     rows = fit(slice(None))
-    rows[:, -1] += SHIFTS[np.argmax(gained - np.maximum(LOSS_AVERSION * lost, forgotten) - 1e-4 * SHIFTS**2)]
+    worth = gained - np.maximum(LOSS_AVERSION * lost, forgotten) - 1e-4 * SHIFTS**2  # among equals, the least shift
+    rows[:, -1] += SHIFTS[np.argmax(np.where(forgotten > MAX_FORGOTTEN, -np.inf, worth))]
     return rows
 
 

@@ -15,7 +15,7 @@ from classifier.weights import Tensors, Weights
 
 Floats = NDArray[np.float32]
 
-NETWORK_WEIGHT, NAME_WEIGHT, EXAMPLE_WEIGHT = 0.75, 25.0, 0.065
+NETWORK_WEIGHT, NAME_WEIGHT, EXAMPLE_WEIGHT = 0.85, 22.0, 0.055
 SURE = 0.9  # a drawing that the network gives this probability gets no second look
 SHRINKAGE = 2.0  # of the covariance, in units of its mean variance
 MEAN_NOISE, FEW_EXAMPLES = 0.3, 5  # in smoothing a category's mean: the noise in it is twice as much with this few

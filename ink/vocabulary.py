@@ -69,6 +69,7 @@ def resolve_vocabulary(
     if known is not None and (unknown := [name for name in names if name not in known]):
         renamed = [(old, new) for old, new in RENAMED.items() if old in unknown and new in known]
         hint = "".join(f'. For Quick Draw\'s "{old}", write "{new}"' for old, new in renamed)
+        hint = hint or ". The full model ranks any name"
         raise InputError(f"{location}: the model has no category {list_unknown(unknown, known)}{hint}")
     return names
 

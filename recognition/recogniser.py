@@ -20,7 +20,7 @@ from relations.paper import PaperScorer, ProductScorer
 from relations.scene_arrays import Contribution, Floats, SceneArrays, Scorer, softmax
 
 SURE = 0.5  # the probability that a first label needs
-OUTSIDE_MARGIN = 4.0  # in logits: a category outside the vocabulary fits some fifty times as well as any within it
+MIN_IN_VOCABULARY = 0.05  # the probability that the model must give the whole vocabulary
 
 
 class Guess(NamedTuple):
@@ -34,7 +34,7 @@ class Ranking:
     network: Guess
     """The best label without context."""
     unsure: bool = False
-    """No label fits well, or a category outside the vocabulary fits far better."""
+    """No label fits well, or the drawing seems to be of something outside the vocabulary."""
 
 
 class NetworkScorer:
@@ -94,7 +94,7 @@ class Recogniser:
         """A ranking for each of the scene's targets."""
         logits = arrays.target_logits()
         guesses, alone = self._best(self.scorer.scores(arrays), top), self._best(logits, 1)
-        outside = (arrays.logits[arrays.targets].max(1) - logits.max(1) > OUTSIDE_MARGIN).tolist()
+        outside = (softmax(arrays.logits[arrays.targets])[:, arrays.columns].sum(1) < MIN_IN_VOCABULARY).tolist()
         return [
             Ranking(ranked, network, unsure=is_outside or ranked[0].probability < SURE)
             for ranked, (network,), is_outside in zip(guesses, alone, outside, strict=True)

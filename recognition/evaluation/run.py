@@ -105,6 +105,7 @@ def evaluate(
         found = (
             f" Its labels include {', '.join(list(result.out_of_vocabulary)[:5])}." if result.out_of_vocabulary else ""
         )
+        found += " The full model ranks any label that you list in the vocabulary." * bool(found)
         raise InputError(f"There is nothing to score: no object has a label from the vocabulary.{found}")
     # Scenes of one object are too easy a test of grouping, and outside scores do not cover the groups that it finds.
     several = [scene for scene in kept if len(scene.without_proposals().objects) > 1]

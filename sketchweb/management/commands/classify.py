@@ -45,6 +45,8 @@ class Command(base.Command):
         model, graph = options.model(given), options.graph(given)
         scenes: Iterable[Scene] = (s.without_labels() if given["relabel"] else s for s in read_scenes(given["file"]))
         if given["scores"]:
+            if given["model"]:
+                self.stderr.write("The scores take the model's place. It is used only to group loose strokes.")
             scenes, scores = scores_to_rank(given["scores"], scenes, model, given["vocabulary"])
             recogniser = Recogniser(scores, scores.suited(graph), given["method"], scores.vocabulary)
             for remark in scores.remarks(graph):

@@ -33,6 +33,7 @@ class Command(base.Command):
         add("--limit", type=options.positive, metavar="N", help="read only the first N drawings of each .ndjson file")
         add("--start", metavar="shipped|FILE", help="fine-tune this model or these torchvision weights")
         add("--keep-categories", action="store_true", help="leave out labels that the starting model lacks")
+        add("--only-new", action="store_true", help="add the labels that the starting model lacks, and change no more")
         add("--min-examples", type=options.positive, default=1, metavar="N", help="that a new category needs")
         add("--architecture", choices=("efficientnet_b0", "googlenet"), help="default: the start's, or the first")
         add("--resume", action="store_true", help="go on from the checkpoint beside the output")
@@ -51,9 +52,12 @@ class Command(base.Command):
             add(flag, type=kind, default=default, metavar="N", help=f"{text} (default: {default})")
 
     def handle(self, *args: Any, **given: Any) -> None:
+        from tqdm import tqdm
+
         from classifier.devices import chosen_device
-        from classifier.model import SHIPPED
+        from classifier.model import SHIPPED, Model
         from classifier.training.data import read_examples
+        from classifier.training.extend import extend
         from classifier.training.loop import Trainer
         from classifier.training.start import read_start
         from recognition.output import write_on_success
@@ -78,20 +82,32 @@ class Command(base.Command):
             if left_out := examples.left_out:
                 listed = ", ".join(f"{label} ({count})" for label, count in left_out.most_common(NAMED))
                 self.stderr.write(f"Left out {left_out.total():,} objects with {len(left_out)} other labels: {listed}")
-            trainer = Trainer(examples, recipe, start, given["name"] or output.stem, device)
-            if given["resume"]:
-                trainer.resume(checkpoint)
-            trainer.run(checkpoint)
-            file.write(trainer.weights().to_bytes())
-        checkpoint.unlink()
-        card = trainer.card
+            name = given["name"] or output.stem
+            if start and given["only_new"]:
+                if "onnx" not in start.tensors or start.has_look:
+                    raise InputError("--only-new needs a Sketchweb model with no second look. Add that afterwards.")
+                with tqdm(bar_format="{desc}", delay=2, leave=False) as line:
+                    weights = extend(Model(start, ""), examples, name, recipe.seed, line.set_description_str)
+            else:
+                trainer = Trainer(examples, recipe, start, name, device)
+                if given["resume"]:
+                    trainer.resume(checkpoint)
+                trainer.run(checkpoint)
+                weights = trainer.weights()
+            file.write(weights.to_bytes())
+        checkpoint.unlink(missing_ok=True)
+        card = weights.card
         self.stdout.write(f"{card.lineage[-1]}\nWrote {output}, with {len(card.categories)} categories.")
 
     def check_options(self, given: dict[str, Any], checkpoint: Path) -> None:
         if given["scene_share"] + given["staged_share"] > 1:
             raise InputError("--scene-share and --staged-share add up to more than 1.")
-        if not given["start"] and (given["freeze"] or given["keep_categories"] or given["blend"] < 1):
-            raise InputError("--freeze, --blend and --keep-categories need a model to start from: add --start.")
+        if not given["start"] and (
+            given["freeze"] or given["keep_categories"] or given["only_new"] or given["blend"] < 1
+        ):
+            raise InputError(
+                "--freeze, --blend, --keep-categories and --only-new need a model to start from: add --start."
+            )
         if given["output"].resolve() in {file.resolve() for file in given["files"]}:
             raise InputError(f"{given['output']}: the output would overwrite an input")
         if given["resume"] and not checkpoint.exists():
