@@ -12,7 +12,7 @@ from studies.design.task_types import ListedPrompts, TaskType
 from studies.export.recruitment import with_scene_counts
 from studies.models import Allocation, Participant, Prompt, Study
 from studies.participation import quotas, seats
-from studies.review.selection import STATUSES, Selection
+from studies.review.selection import BLANK, STATUSES, Selection
 
 Status = Participant.Status
 PROMPTS_SHOWN = 60
@@ -43,6 +43,7 @@ def people(study: Study) -> dict[str, int]:
 
 def scenes(study: Study) -> dict[str, int]:
     counts = {status: Count("pk", filter=condition) for status, condition in STATUSES.items()}
+    counts |= {"kept": Count("pk", STATUSES["kept"] & ~BLANK), "blank": Count("pk", STATUSES["kept"] & BLANK)}
     flagged = Count("pk", filter=STATUSES["kept"] & (Q(hurried=True) | Q(copy_of__isnull=False)))
     return Selection("all").trials(study).aggregate(flagged=flagged, **counts)
 
@@ -62,13 +63,13 @@ def drawing_now(study: Study) -> list[dict[str, Any]]:
     rows = active.annotate(last=Greatest("seen_at", "open__scene__updated_at"), **doing).order_by("pk")
     return [
         {**row, "quiet": max(0, (timezone.now() - row["last"]) // timedelta(minutes=1))}
-        for row in rows.values("pk", "pseudonym", "stage", "scenes", "last", *doing)
+        for row in rows.values("pk", "pseudonym", "stage", "scenes", "blank_trials", "last", *doing)
     ]
 
 
 def by_group(study: Study, task: TaskType) -> list[Bar]:
     """Kept scenes in each group."""
-    kept = dict(Selection().trials(study).values_list("group").annotate(Count("pk")).order_by("group"))
+    kept = dict(Selection().trials(study).exclude(BLANK).values_list("group").annotate(Count("pk")).order_by("group"))
     counts = {group.name: 0 for group in task.groups} | kept
     return [Bar(name, count, max([1, *counts.values()])) for name, count in counts.items()]
 
@@ -87,12 +88,16 @@ def by_category(study: Study, task: TaskType) -> list[Bar]:
 
 def by_condition(study: Study, task: TaskType) -> list[dict[str, Any]]:
     """Each condition's people who hold a seat, and its kept trials."""
-    counts = {"drawings": Count("pk", Q(stroke_count__gt=0)), "timed_out": Count("pk", Q(scene__timed_out=True))}
+    counts = {
+        "drawings": Count("pk", ~BLANK),
+        "blank": Count("pk", BLANK),
+        "timed_out": Count("pk", Q(scene__timed_out=True)),
+    }
     kept = Selection().trials(study).exclude(condition="").values("condition").annotate(**counts).order_by("condition")
     rows = {name: {"condition": name} for name in task.conditions if name} | {row["condition"]: row for row in kept}
     orders = Allocation.objects.filter(participant__in=seats.seated(study)).values_list("conditions", flat=True)
     seated = Counter(name for order in orders for name in order)
-    return [{"drawings": 0, "timed_out": 0, "people": seated[name], **row} for name, row in rows.items()]
+    return [{"drawings": 0, "blank": 0, "timed_out": 0, "people": seated[name], **row} for name, row in rows.items()]
 
 
 def drawings_of_prompts(study: Study) -> Counter[str]:

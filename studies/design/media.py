@@ -91,10 +91,16 @@ class Library:
             self.by_name[name].append(file)
             self.by_stem[name.rpartition(".")[0]].append(file)
 
+    def _named(self, path: str) -> list[Media]:
+        name = _parts(path)[0]
+        return self.by_name.get(name) or self.by_stem.get(name) or []
+
+    def has(self, path: str, kind: str) -> bool:
+        return any(file.content_type.startswith(kind) for file in self._named(path))
+
     def find(self, path: str, kind: str) -> Media:
         """`kind` is "image" or "audio". The ending may be left off, since Windows hides it."""
-        wanted = _parts(path)
-        named = self.by_name.get(wanted[0]) or self.by_stem.get(wanted[0])
+        wanted, named = _parts(path), self._named(path)
         if not named:
             raise InputError(f'"{path}" has not been uploaded')
         if not (files := [file for file in named if file.content_type.startswith(kind)]):

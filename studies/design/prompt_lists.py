@@ -66,12 +66,28 @@ def new_conditions(prompts: PromptList, protocol: Protocol) -> list[str]:
     return [name for name in prompts.conditions if name.lower() not in known]
 
 
+def _misplaced_files(draft: PromptList) -> list[str]:
+    """Columns of another name, such as "Bild", that name uploaded files where the list shows none."""
+    library, found = media.Library(draft.study), []
+    rows = list(draft.prompts.order_by("row").values_list("extra", flat=True)[:50])
+    for meant, kind in {"image": "image", "sound": "audio"}.items():
+        if not draft.prompts.exclude(**{meant: None}).exists():
+            found += [
+                f'The column "{column}" names uploaded {meant}s, but is only carried into the export. '
+                f'Call it "{meant}" for participants to get them.'
+                for column in draft.extra_columns
+                if any(library.has(row[column], kind) for row in rows if column in row)
+            ]
+    return found
+
+
 def remarks(draft: PromptList, protocol: Protocol) -> list[str]:
     """What is no fault, but may not be meant."""
     found = []
     for column in draft.extra_columns:
         for meant in get_close_matches(column_name(column), COLUMNS, 1, 0.8):
             found.append(f'The column "{column}" is only carried into the export. Did you mean "{meant}"?')
+    found += _misplaced_files(draft)
     if added := new_conditions(draft, protocol):
         found.append(f"These conditions will be added to the study: {', '.join(added)}.")
     if not draft.faults and not draft.prompts.filter(condition="").exists():

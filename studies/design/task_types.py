@@ -4,16 +4,19 @@ import math
 import random
 from abc import ABC, abstractmethod
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
+from threading import Lock
 from typing import Any, ClassVar
 
+from cachetools import LRUCache, cached
 from django.db.models import QuerySet
 from django.utils.translation import gettext, ngettext
 from msgspec import structs
 
 from scenes.rules import Rules
-from studies.design.conditions import Condition, conditions_of
+from studies.design.conditions import Condition, condition_orders, conditions_of
 from studies.languages.active import Language
 from studies.models import Allocation, Participant, Prompt, Protocol, Study
 from studies.participation import quotas
@@ -81,6 +84,14 @@ class TaskType(ABC):
     def conditions(self) -> dict[str, Condition]:
         return {condition.name: condition for condition in conditions_of(self.protocol)}
 
+    def groups_of(self, participant: Participant) -> list[Group]:
+        """With the counts that hold for this person."""
+        return self.groups
+
+    def trials_in(self, condition: Condition) -> list[Condition]:
+        """The settled forms that a condition takes."""
+        return [condition.settled(self.protocol)]
+
     def turns(self, participant: Participant) -> list[Condition]:
         """This person's conditions, the one whose turn it is first. All of them, until they are allocated some."""
         own = self.protocol.conditions and Allocation.objects.filter(participant=participant).first()
@@ -106,6 +117,10 @@ class TaskType(ABC):
 
     def drawings_wanted(self) -> int:
         return sum(self.quota().values())
+
+    def people_wanted(self) -> int:
+        """About how many it takes to fill every quota."""
+        return math.ceil(self.drawings_wanted() / (self.trial_counts()[1] or 1))
 
     def is_filled(self, study: Study, without: Participant | None = None) -> bool:
         """Whether the drawings that are kept or being made meet every quota. `without` is giving up their seat."""
@@ -145,8 +160,7 @@ class TaskType(ABC):
             return "For a class: no consent is asked."
         fewest, most = self.trial_counts()
         words = f"{_span(fewest, most)} {self.trial_noun}{'s' * (most != 1)} a person: about {self.duration()}."
-        if wanted := self.drawings_wanted():
-            people = math.ceil(wanted / most)
+        if people := self.people_wanted():
             words += f" Filling every {self.quota_noun} takes about {people:,} {'person' if people == 1 else 'people'}."
         return words
 
@@ -261,10 +275,46 @@ class ListedPrompts(TaskType):
 
     @cached_property
     def groups(self) -> list[Group]:
-        """Nobody gets a prompt twice, so there are no more trials than rows."""
+        """Nobody gets a prompt twice, so there are no more trials than prompts in a person's conditions."""
         [group] = super().groups
-        count = min(group.most, self.protocol.prompts.size) if self.protocol.prompts else group.most
+        counts = [count for names in self._allocations if (count := self._count(names))] or [self._count([]) or 1]
+        return [replace(group, fewest=min(counts), most=max(counts))]
+
+    def groups_of(self, participant: Participant) -> list[Group]:
+        [group] = self.groups
+        if group.fewest == group.most:
+            return self.groups
+        count = min(self._count([each.name for each in self.turns(participant)]) or group.most, group.most)
         return [replace(group, fewest=count, most=count)]
+
+    @cached_property
+    def _allocations(self) -> set[frozenset[str]]:
+        """The sets of conditions that one person can have."""
+        return set(map(frozenset, condition_orders(self.protocol)))
+
+    def _count(self, conditions: Collection[str]) -> int:
+        """How many trials someone with these conditions gets."""
+        most, listed = self.protocol.groups[0]["most"], self.protocol.prompts
+        if not (listed and listed.conditions):
+            return min(most, listed.size) if listed else most
+        return min(most, self._prompt_count(frozenset(conditions)))
+
+    @cached(
+        LRUCache(1024), lambda self, names: (self.protocol.prompts.pk, self.protocol.prompts.created_at, names), Lock()
+    )
+    def _prompt_count(self, conditions: frozenset[str]) -> int:
+        """Every step of every participant asks, and a list never changes."""
+        return self._prompts_in(conditions).values("key").distinct().count()
+
+    def _prompts_in(self, conditions: Collection[str]) -> QuerySet[Prompt]:
+        names, listed = {name.lower() for name in conditions}, self.protocol.prompts
+        spellings = [name for name in listed.conditions if name.lower() in names] if listed else []
+        return self._prompts().filter(condition__in=["", *spellings]).order_by()
+
+    def trials_in(self, condition: Condition) -> list[Condition]:
+        rows = self._prompts().filter(pk__in=self.rows_for(condition.name).values()).order_by()
+        times = rows.values("view_seconds", "draw_seconds").distinct()
+        return [condition.settled(self.protocol, Prompt(**own)) for own in times] or super().trials_in(condition)
 
     def _prompts(self) -> QuerySet[Prompt]:
         return Prompt.objects.filter(prompt_list=self.protocol.prompts_id or 0).order_by("row")
@@ -283,9 +333,7 @@ class ListedPrompts(TaskType):
 
     def _wants_any(self, study: Study | None, condition: str, without: Participant | None = None) -> bool:
         """Whether `_wanted` has anything, asked without fetching the list."""
-        listed = self.protocol.prompts
-        spellings = [name for name in listed.conditions if name.lower() == condition.lower()] if listed else []
-        rows = self._prompts().filter(condition__in=["", *spellings]).order_by()
+        rows = self._prompts_in([condition])
         if study and (quota := study.protocol().quota):
             if study.trials.filter(condition=condition).count() < quota * rows.values("key").distinct().count():
                 return True  # too few trials to fill it, however they are spread
@@ -330,6 +378,14 @@ class ListedPrompts(TaskType):
 
     def drawings_wanted(self) -> int:
         return (self.protocol.quota or 0) * sum(len(self.rows_for(name)) for name in self.conditions)
+
+    def people_wanted(self) -> int:
+        """Each allocation needs its own people, and one for every drawing of its most wanted prompt."""
+        quota, people = self.protocol.quota or 0, 0
+        for names in self._allocations:
+            if quota and (cells := Counter(key for name in names for key in self.rows_for(name))):
+                people += max(math.ceil(quota * cells.total() / (self._count(names) or 1)), quota * max(cells.values()))
+        return people
 
     def is_filled(self, study: Study, without: Participant | None = None) -> bool:
         return not any(self._wants_any(study, name, without) for name in self.conditions)

@@ -45,7 +45,9 @@ class Export:
         versions = study.protocols.select_related("model", "graph", "prompts").order_by("version")
         self.protocols = {p.pk: p for p in versions}
         self.surplus = task_of(study.protocol()).surplus(study)
-        carried = (rows.carried_column(name) for p in versions if p.prompts for name in p.prompts.extra_columns)
+        drawn = set(Selection("all").trials(study).values_list("protocol", flat=True).distinct())
+        lists = [p.prompts for p in versions if p.prompts and p.pk in drawn]
+        carried = (rows.carried_column(name) for listed in lists for name in listed.extra_columns)
         self.trials = rows.TRIALS.extended(*{column.name: column for column in carried}.values())
         self.blank_by: Counter[int] = Counter()
         self.scenes_by: Counter[int] = Counter()
@@ -166,7 +168,7 @@ class Export:
             blank_trials=self.blank_by.total(),
             participants=len(exported),
             left_out={
-                **{f"{reason}_scenes": count for reason, count in self.counts.items() if reason != "selected"},
+                **{f"{reason}_scenes": self.counts[reason] for reason in ("discarded", "filtered_out", "unsubmitted")},
                 "discarded_participants": people.filter(discarded=True).exclude(pk__in=exported).count(),
                 "screened_out_participants": people.filter(status=Participant.Status.SCREENED_OUT, discarded=False)
                 .exclude(pk__in=exported)

@@ -10,15 +10,17 @@ COLUMNS = (
     Column("participant", "id", "The public pseudonym"),
     Column("note", "text", "Whom the personal link was for"),
     Column("status", "text", "invited, active, idle, completed, screened_out or withdrawn"),
-    Column("scenes", "integer", "How many they submitted, deleted ones included"),
+    Column("scenes", "integer", "How many they submitted with ink, deleted ones included"),
     Column("discarded", "flag", "1 if a reviewer discarded the whole participant"),
     *(Column(f"{event}_at", "time", "") for event in ("consented", "completed", "withdrawn", "approved")),
+    Column("blank_trials", "integer", "How often their time ran out with nothing drawn; 0 once they have withdrawn"),
 )
 
 
 def with_scene_counts(people: QuerySet[Participant]) -> QuerySet[Participant]:
-    submitted = Count("trials", filter=Q(trials__measured_at__isnull=False))
-    return people.annotate(scenes=submitted + F("withdrawn_scenes"))
+    drawn = Count("trials", filter=Q(trials__stroke_count__gt=0))
+    blank = Count("trials", filter=Q(trials__measured_at__isnull=False, trials__stroke_count=0))
+    return people.annotate(scenes=drawn + F("withdrawn_scenes"), blank_trials=blank)
 
 
 def recruitment_csv(study: Study) -> bytes:

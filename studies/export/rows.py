@@ -91,7 +91,9 @@ TRIALS = Table(
         Column("prompt_sound", "text", "The name of its sound"),
     ),
 )
-STROKES = tables.STROKES.extended(Column("late", "flag", "1 if it reached the server after the deadline"))
+STROKES = tables.STROKES.extended(
+    Column("late", "flag", "1 if it reached the server after the deadline, as one that the deadline cut short does")
+)
 OBJECTS = tables.OBJECTS.extended(*_CHOICE, tables.PROPOSED)
 LABELS = Table(
     "labels.csv",

@@ -12,12 +12,12 @@ from studies.design.protocols import revise
 from studies.design.task_types import task_of
 from studies.jobs.evaluate import vocabulary
 from studies.models import Job, Protocol, Study, Trial
-from studies.review.selection import Selection
+from studies.review.selection import BLANK, Selection
 from studies.submissions import scenes_of
 
 
 def _trials(study: Study, options: dict[str, Any]) -> QuerySet[Trial]:
-    return Selection("accepted", split="" if options["include_test"] else "validation").trials(study)
+    return Selection("accepted", split="" if options["include_test"] else "validation").trials(study).exclude(BLANK)
 
 
 def prepare(study: Study, options: dict[str, Any]) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from django.db.models import Q, QuerySet
 from ink.errors import InputError
 from scenes import assets
 from studies.models import Job, Study, Trial
-from studies.review.selection import Selection
+from studies.review.selection import BLANK, Selection
 from studies.submissions import scenes_of
 
 SCOPES = {
@@ -25,7 +25,7 @@ SCOPES = {
 
 
 def _trials(study: Study, options: dict[str, Any]) -> QuerySet[Trial]:
-    return Selection().trials(study).filter(SCOPES[options.get("scenes") or "all"][1])
+    return Selection().trials(study).exclude(BLANK).filter(SCOPES[options.get("scenes") or "all"][1])
 
 
 def prepare(study: Study, options: dict[str, Any]) -> dict[str, Any]:

@@ -6,9 +6,19 @@ from collections.abc import Collection, Mapping
 from ink.checks import check_label
 from ink.errors import InputError
 from ink.names import did_you_mean, normalise
+from studies.languages import catalogues
 
 _LINE = re.compile(r"(.+?)\s*(?:=>|->|[=＝→:：\t,;，])\s*(.+)")
 _AROUND = "\"'“”„‘’«» \t\ufeff,;"
+
+
+def suggest(name: str, known: Collection[str]) -> str:
+    """As `did_you_mean`, but a category's name in a shipped language leads to its English one."""
+    for code in catalogues.TRANSLATED:
+        for category, shown in catalogues.names(code).items():
+            if category in known and normalise(shown) == name:
+                return f'"{name}" (did you mean "{category}"?)'
+    return did_you_mean(name, known)
 
 
 def parse(text: str, known: Collection[str]) -> dict[str, str]:
@@ -23,7 +33,7 @@ def parse(text: str, known: Collection[str]) -> dict[str, str]:
         if category not in known and normalise(name) in known:
             raise InputError(f"Line {number}: put the category first, as in “{normalise(name)} = {sides[1]}”")
         if category not in known:
-            raise InputError(f"Line {number}: there is no category {did_you_mean(category, known)}")
+            raise InputError(f"Line {number}: there is no category {suggest(category, known)}")
         if re.search("[=＝\t]", sides[2]):
             raise InputError(f"Line {number}: put each category on a line of its own")
         if not check_label(name, f"Line {number}"):

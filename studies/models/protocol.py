@@ -75,6 +75,12 @@ class Protocol(models.Model):
         return f"version {self.version}"
 
     @property
+    def live_labels_in_words(self) -> str:
+        own = [condition.get("live_labels") for condition in self.conditions] or [None]
+        shown = {self.live_labels if value is None else value for value in own}
+        return "by condition" if len(shown) > 1 else "on" if shown.pop() else "off"
+
+    @property
     def asks_before(self) -> bool:
         """Whether it has questions before the drawing."""
         return any(not question.get("after") for question in self.questions)

@@ -18,6 +18,7 @@ from studies.locking import lock_study, locked
 from studies.models import Job, Link, Participant, Protocol, Study
 from studies.participation import flow, links, seats
 from studies.participation.splits import split_of
+from studies.review.selection import BLANK
 
 Stage, Status = Participant.Stage, Participant.Status
 PEOPLE_A_BROWSER = 3
@@ -186,7 +187,7 @@ def withdraw(participant: Participant) -> None:
     with locked(participant) as participant:
         if participant.status == Status.WITHDRAWN:
             return
-        submitted = participant.trials.filter(practice=False, scene__submitted_at__isnull=False)
+        submitted = participant.trials.filter(practice=False, scene__submitted_at__isnull=False).exclude(BLANK)
         participant.withdrawn_scenes = submitted.count()
         if participant.withdrawn_scenes:  # reports show drawings
             Job.objects.filter(study=participant.study_id, kind=Job.Kind.EVALUATE).delete()

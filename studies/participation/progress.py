@@ -70,7 +70,7 @@ class NextStep:
 
 
 def progress_of(participant: Participant) -> Progress:
-    all_groups = task_of(participant.consented_protocol).groups
+    all_groups = task_of(participant.consented_protocol).groups_of(participant)
     groups = [all_groups[index] for index in participant.order]
     finished = Counter(
         participant.trials.filter(practice=False).exclude(finished_at=None).values_list("group", flat=True)

@@ -7,6 +7,8 @@ from django.db.models import Count, Q, QuerySet
 from studies.models import Study, Trial
 
 DISCARDED = Q(status=Trial.Status.DISCARDED) | Q(participant__discarded=True)
+BLANK = Q(measured_at__isnull=False, stroke_count=0)
+"""Time ran out with nothing drawn. Such a trial can be reviewed, but is never counted as a scene."""
 STATUSES = {
     "kept": ~DISCARDED,
     "unreviewed": Q(status=Trial.Status.UNREVIEWED, participant__discarded=False),
@@ -50,7 +52,8 @@ class Selection:
         """How many scenes it holds, and how many it leaves out and why."""
         others = ~self.query() & Q(measured_at__isnull=False)
         return study.trials.aggregate(
-            selected=Count("pk", filter=self.query()),
+            selected=Count("pk", filter=self.query() & ~BLANK),
+            blank=Count("pk", filter=self.query() & BLANK),
             discarded=Count("pk", filter=others & DISCARDED),
             filtered_out=Count("pk", filter=others & ~DISCARDED),
             unsubmitted=Count("pk", filter=Q(measured_at=None, scene__isnull=False)),
@@ -59,6 +62,7 @@ class Selection:
 
 def in_words(counts: dict[str, int]) -> str:
     reasons = {"discarded": "discarded", "filtered_out": "outside the filter", "unsubmitted": "not submitted"}
+    reasons["blank"] = "blank (only in trials.csv)"
     parts = [f"{counts[reason]:,} {words}" for reason, words in reasons.items() if counts[reason]]
     total = sum(counts[reason] for reason in reasons)
     return f"{total:,} left out" + (f": {', '.join(parts)}" if parts else "")

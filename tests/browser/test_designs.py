@@ -67,6 +67,7 @@ def test_from_memory_the_picture_loads_first_then_vanishes_for_good(page, new_pa
     expect(image).to_be_visible()
     expect(guest.locator(".editor")).to_have_attribute("data-clock", "running")
     expect(image).to_have_count(0)
+    expect(guest.get_by_role("heading", name="Draw the picture from memory", exact=True)).to_be_visible()
     scene = drawing.ready(guest)
     drawing.draw(guest, "house")
     drawing.saved(guest)

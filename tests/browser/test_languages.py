@@ -35,6 +35,7 @@ def test_children_at_a_museum_tablet(page, new_page, stack, axe):
     expect(tablet.get_by_text("Wir laden Ihr Kind ein")).to_be_visible()
     first, earlier = begin(tablet), tablet.url
     expect(tablet.locator(".cue img")).to_be_visible()
+    expect(tablet.locator("[data-part=blank]")).to_be_hidden()
     expect(tablet.locator("a:visible, button:visible")).to_have_count(5)  # skip link, adults, pen, undo and done
     assert axe(tablet) == []
     click(tablet, "Für Erwachsene", "link")

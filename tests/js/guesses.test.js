@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { beforeEach, mock, test } from "node:test";
 import { setImmediate as tick } from "node:timers/promises";
 
+import { caption } from "../../static/js/drawing/tags.js";
 import { line, prediction, snapshot, stored } from "./fakes.js";
 import { open } from "./open.js";
 
@@ -93,4 +94,13 @@ test("offline, an unconfirmed object loses its guesses when its strokes change",
   assert.equal(best(editor), "sun");
   editor.draw(line());
   assert.equal(best(editor), undefined);
+});
+
+test("a first look is provisional until the second, and can be picked", async () => {
+  const { server, editor } = open({ strokes: [stored("a", null)] });
+  const shown = () => [caption(editor, editor.active).percentage, editor.guesses[0].provisional];
+  await catchUp(server, [{ ...prediction(null, ["a"], "apple"), look: "first" }]);
+  assert.deepEqual([best(editor), ...shown()], ["apple", "…", true]);
+  await catchUp(server, [{ ...prediction(null, ["a"], "heart"), look: "second" }]);
+  assert.deepEqual([best(editor), ...shown()], ["heart", "90%", undefined]);
 });

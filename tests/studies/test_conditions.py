@@ -10,12 +10,13 @@ from django.utils import timezone
 from ink.reading import read_upload
 from scenes.models import Scene
 from studies import dashboard
+from studies.design import prompt_lists
 from studies.design.task_types import task_of
 from studies.export.contents import Export
 from studies.export.packing import as_zip
 from studies.jobs import catch_up
 from studies.participation import enrolment, flow
-from studies.participation.progress import Step
+from studies.participation.progress import Step, progress_of
 from studies.review import decisions
 from studies.review.selection import Selection
 from tests import lab
@@ -114,3 +115,26 @@ def test_time_runs_out_with_the_browser_gone_and_late_ink_is_then_measured_and_e
     ]
     assert table(files, "strokes.csv").late.tolist() == [1]
     assert len(list(read_upload("x.zip", io.BytesIO(b"".join(as_zip(Export(study))))))) == 1
+
+
+@pytest.mark.parametrize(
+    ("more", "chosen", "counts", "words"),
+    [
+        ("", {}, [3, 3], ("3 drawings a person", "about 18 people")),
+        ("\ne,E,y", {}, [3, 4], ("3 to 4 drawings a person", "about 18 people")),
+        ("\nd,D,x", {"assignment": "within"}, [4, 4], ("4 drawings a person", "about 18 people")),
+    ],
+)
+def test_a_person_is_counted_only_the_prompts_of_their_conditions(owner, more, chosen, counts, words):
+    study = listed_study(owner, f"id,text,condition\na,A,\nb,B,\nc,C,x\nd,D,y{more}", each=5, quota=9, **chosen)
+    assert all(part in task_of(study.protocol()).estimate() for part in words)
+    people = [complete(study) for _ in counts]
+    assert sorted((progress_of(p).required, p.trials.count()) for p in people) == [(n, n) for n in counts]
+
+
+def test_the_export_has_no_column_from_a_list_that_nobody_drew(owner):
+    study = listed_study(owner, "text,source\nA,sample")
+    prompt_lists.upload(study, [("own.csv", b"text,weight\nB,1")])
+    prompt_lists.use(study, prompt_lists.draft_of(study).pk)
+    complete(study)
+    assert {"prompt_source", "prompt_weight"} & {*table(files_of(Export(study)), "trials.csv")} == {"prompt_weight"}

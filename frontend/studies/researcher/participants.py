@@ -25,6 +25,7 @@ from studies.export.recruitment import recruitment_csv, with_scene_counts
 from studies.models import Participant, Study
 from studies.participation import enrolment, links, seats
 from studies.review import decisions
+from studies.review.selection import BLANK
 
 Status = Participant.Status
 LINKS = Table("links.csv", (Column("note", "text", ""), Column("participant", "id", ""), Column("link", "text", "")))
@@ -50,7 +51,10 @@ class InviteForm(forms.Form):
 
 
 class SearchForm(forms.Form):
-    status = forms.ChoiceField(choices=[("", "Everyone"), *Status.choices, ("flagged", "Flagged")], required=False)
+    status = forms.ChoiceField(
+        choices=[("", "Everyone"), *Status.choices, ("flagged", "Flagged"), ("blank", "Left a trial blank")],
+        required=False,
+    )
     search = forms.CharField(label="Pseudonym, ID or name", required=False)
 
 
@@ -145,9 +149,11 @@ def awaiting_approval(study: Study) -> QuerySet[Participant]:
 def people(request: HttpRequest, study: Study) -> HttpResponse:
     form = SearchForm(request.GET)
     asked, found = cleaned(form), seats.with_effective_status(study)
-    flags = flagged(study)
+    flags, blank = flagged(study), set(study.trials.filter(BLANK).values_list("participant", flat=True))
     if asked["status"] == "flagged":
         found = found.filter(pk__in=flags)
+    elif asked["status"] == "blank":
+        found = found.filter(pk__in=blank)
     elif asked["status"]:
         found = found.filter(effective_status=asked["status"])
     if text := asked["search"]:
@@ -159,6 +165,7 @@ def people(request: HttpRequest, study: Study) -> HttpResponse:
     discarded = PayList.of([person for person in waiting if person.discarded])
     unasked = set(study.protocols.filter(classroom=True).values_list("pk", flat=True))
     lists = {"to_pay": to_pay, "discarded": discarded, "flagged_to_pay": flags.keys() & to_pay.keys}
+    lists["blank_to_pay"] = blank.intersection(to_pay.keys)
     return show(request, study, "participants", form=form, page=page, rows=rows, flags=flags, unasked=unasked, **lists)
 
 

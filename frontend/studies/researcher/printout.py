@@ -13,10 +13,11 @@ from frontend.studies.researcher.forms.conditions import TOOL_SETS
 from frontend.studies.researcher.forms.protocol import METHODS, PROMPT_ORDERS
 from frontend.studies.researcher.forms.questions import ink_in_words
 from frontend.studies.researcher.forms.study import URL_FIELDS, StudyForm
+from studies.design.conditions import Condition
 from studies.design.questions import questions_of
 from studies.design.recruiters import recruiter_of
-from studies.design.task_types import task_of
-from studies.languages import wording
+from studies.design.task_types import TaskType, task_of
+from studies.languages import catalogues, codes, wording
 from studies.models import Protocol, Study
 
 PROMPTS_AT_FIRST = 300
@@ -27,22 +28,50 @@ class PrintoutForm(forms.Form):
     all_prompts = forms.BooleanField(required=False)
 
 
+def _language_name(code: str) -> str:
+    if name := LANG_INFO.get(code.lower(), {}).get("name"):
+        return name
+    name = LANG_INFO.get(codes.base(code), {}).get("name")
+    return f"{name} ({code})" if name else code
+
+
+def _times_in_words(times: set[float | None], without: str) -> str:
+    seconds = sorted(filter(None, times))
+    if not seconds:
+        return without.capitalize()
+    words = f"{seconds[0]:g} to {seconds[-1]:g} s" if seconds[1:] else f"{seconds[0]:g} s"
+    return words + f" or {without}" * (not all(times)) + ", by prompt" * (len(times) > 1)
+
+
+def _described(task: TaskType, condition: Condition) -> dict[str, Any]:
+    """A row of the table of conditions, with the times that its prompts bring."""
+    settled, trials = condition.settled(task.protocol), task.trials_in(condition)
+    drawing = {trial.draw_seconds for trial in trials}
+    return {
+        "name": condition.name,
+        "viewing": _times_in_words({trial.view_seconds or None for trial in trials}, "none"),
+        "drawing": _times_in_words(drawing, "no limit") + ", then submitted as it is" * any(drawing),
+        "tools": TOOL_SETS.get(" ".join(settled.tools or ["pen"]), settled.tools),
+        "live_labels": settled.live_labels,
+    }
+
+
 @study_view()
 def protocol_page(request: HttpRequest, study: Study) -> HttpResponse:
     """The newest version, unless another is asked for. Codes, and redirects that may hold a token, are left out."""
     asked, newest = cleaned(PrintoutForm(request.GET)), study.protocol().version
     protocol = get_object_or_404(study.protocols, version=asked["version"] or newest)
     task = task_of(protocol)
-    conditions = [condition.settled(protocol) for condition in task.conditions.values()]
     context: dict[str, Any] = {
         "protocol": protocol,
         "newest": newest,
         "task": task,
-        "conditions": [(each, TOOL_SETS.get(" ".join(each.tools or ["pen"]), each.tools)) for each in conditions],
+        "conditions": [_described(task, condition) for condition in task.conditions.values()],
         "questions": questions_of(protocol),
         "least_ink": ink_in_words(protocol.min_ink),
         "method": METHODS.get(protocol.method, protocol.method).removesuffix(" (recommended)"),
-        "language": LANG_INFO.get(protocol.language.lower(), {}).get("name", protocol.language),
+        "language_name": _language_name(protocol.language),
+        "has_translation": bool(catalogues.texts(protocol.language)),
         "wording": [(wording.readable(original), own) for original, own in protocol.wording.items()],
         "recruiter": recruiter_of(study),
         "redirects": {

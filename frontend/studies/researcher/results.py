@@ -18,7 +18,7 @@ from studies.export.contents import PICTURES
 from studies.export.packing import asynchronously, zip_apart
 from studies.jobs import adapt, evaluate, runner
 from studies.models import Job, Study
-from studies.review.selection import Selection, in_words
+from studies.review.selection import BLANK, Selection, in_words
 
 # A report is one file with its styles and pictures inside. It may run no script and load nothing.
 REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; frame-ancestors 'none'"
@@ -92,8 +92,8 @@ def learn(request: HttpRequest, study: Study) -> HttpResponse:
         busy=runner.any_under_way(listed),
         protocol=study.protocol(),
         in_use=adapt.in_use(study),
-        accepted=Selection("accepted").trials(study).count(),
-        usable=Selection("accepted", split="validation").trials(study).count(),
+        accepted=Selection("accepted").trials(study).exclude(BLANK).count(),
+        usable=Selection("accepted", split="validation").trials(study).exclude(BLANK).count(),
     )
 
 

@@ -35,7 +35,7 @@ class MemberForm(forms.Form):
 @login_required
 @require_safe
 def index(request: HttpRequest) -> HttpResponse:
-    submitted = Count("trials", filter=Q(trials__measured_at__isnull=False))
+    submitted = Count("trials", filter=Q(trials__stroke_count__gt=0))
     studies = studies_for(request.user).select_related("owner").annotate(scenes=submitted).order_by("-created_at")
     return render(request, "studies/index.html", {"studies": studies})
 
@@ -90,7 +90,7 @@ def edit(request: HttpRequest, study: Study) -> HttpResponse:
         revised = protocols.revise(study, **form.settings())
         if preset and not task.takes_participants:
             prompt_lists.add_samples(study, preset)
-        _say_saved(request, current, revised)
+        _say_saved(request, current, revised, cap_changed="cap" in form.study.changed_data)
         return redirect("study", study.slug)
     versions = study.protocols.select_related("model", "graph", "prompts").order_by("-version")
     return show(request, study, "edit", form=form, task=task, preset=preset, versions=versions)
@@ -109,9 +109,15 @@ def wording(request: HttpRequest, study: Study) -> HttpResponse:
     return show(request, study, "wording", form=form)
 
 
-def _say_saved(request: HttpRequest, before: Protocol, after: Protocol) -> None:
-    news = f"Saved as version {after.version}. People who have already started finish under their own version."
-    messages.success(request, "Saved." if after == before else news)
+def _say_saved(request: HttpRequest, before: Protocol, after: Protocol, *, cap_changed: bool = False) -> None:
+    """A quota belongs to a version, but the newest holds for everyone."""
+    changed = {name for name in protocols.SETTINGS if getattr(before, name) != getattr(after, name)}
+    news = ["Saved." if after == before else f"Saved as version {after.version}."]
+    if changed - {"quota"}:
+        news.append("People who have already started finish under their own version.")
+    if at_once := ["cap"] * cap_changed + ["quota"] * ("quota" in changed):
+        news.append(f"The new {' and '.join(at_once)} {'apply' if at_once[1:] else 'applies'} at once.")
+    messages.success(request, " ".join(news))
 
 
 @study_view(READ + WRITE)

@@ -1,7 +1,7 @@
 /** The operations on a scene, within its rules. It does not touch the DOM: the page listens for its events. */
 
 import { clamp, contains, unionBox } from "./geometry.js";
-import { ConfirmedGuesses } from "./guesses.js";
+import { ConfirmedGuesses, guessesOf } from "./guesses.js";
 import { Outbox } from "./outbox.js";
 import { canLabel, isOneObject, lackOf } from "./rules.js";
 import { idsOf, Scene } from "./scene.js";
@@ -183,7 +183,7 @@ export class Editor extends EventTarget {
     const object = this.#guessed;
     if (!object) return [];
     if (object.label !== null && canLabel(this.rules)) return this.#confirmedGuesses.of(object);
-    return this.predictionOf(object)?.ranking ?? [];
+    return guessesOf(this.predictionOf(object));
   }
 
   /** Whether the model thinks that none of its guesses fits. */

@@ -2,8 +2,18 @@
 
 import { canLabel } from "./rules.js";
 
-/** @import { Guess, SceneObject } from "./types" */
+/** @import { Guess, Prediction, SceneObject } from "./types" */
 /** @import { Editor } from "./editor.js" */
+
+/**
+ * A ranking's guesses, marked where a second look may still overturn them.
+ * @param {Pick<Prediction, "ranking" | "look"> | null} ranked
+ * @returns {Guess[]}
+ */
+export function guessesOf(ranked) {
+  if (ranked?.look !== "first") return ranked?.ranking ?? [];
+  return ranked.ranking.map((guess) => ({ ...guess, provisional: true }));
+}
 
 export class ConfirmedGuesses {
   #editor;
@@ -51,7 +61,7 @@ export class ConfirmedGuesses {
     rankings.set(stroke, []);
     const answer = await sync.ask({ type: "guess", stroke });
     this.#asking = false;
-    if (answer) rankings.set(stroke, answer.ranking);
+    if (answer) rankings.set(stroke, guessesOf(answer));
     editor.changed();
   }
 }

@@ -31,12 +31,14 @@ export function holdGuessesWhileChoosing({ root, editor }) {
 /** @param {Stage} stage */
 function showGuesses({ root, editor }) {
   const part = (/** @type {string} */ name) => findPart(root, name, HTMLElement);
+  // No second look follows for an object that has been given its label.
+  const pending = canLabel(editor.rules) && editor.active?.label ? "" : "…";
   /** @type {(row: HTMLElement, guess: Guess) => void} */
-  const updateGuess = (row, { label, probability }) => {
+  const updateGuess = (row, { label, probability, provisional }) => {
     const [name, percentage] = row.querySelectorAll("span");
     setText(name, editor.nameOf(label));
-    setText(percentage, percent(probability));
-    row.style.setProperty("--share", String(probability));
+    setText(percentage, provisional ? pending : percent(probability));
+    row.style.setProperty("--share", String(provisional ? 0 : probability));
   };
   renderList(part("suggestions"), editor.suggestion?.ranking ?? [], guessItem, updateGuess);
   const { guesses, locked } = editor;

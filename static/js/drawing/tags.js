@@ -34,6 +34,8 @@ export function caption(editor, object) {
   if (object.label !== null) return { name: editor.nameOf(object.label), percentage: "", shapeOnly: "" };
   const expected = editor.rules.live_labels && editor.labelsAvailable;
   if (!best) return { name: expected ? "…" : say("no_label"), percentage: "", shapeOnly: "" };
+  if (prediction?.look === "first")
+    return { name: prediction.unsure ? say("not_sure") : editor.nameOf(best.label), percentage: "…", shapeOnly: "" };
   if (prediction?.unsure) return { name: say("not_sure"), percentage: "", shapeOnly: "" };
   const name = editor.nameOf(best.label);
   return { name, percentage: percent(best.probability), shapeOnly: shapeOnly === name ? "" : shapeOnly };

@@ -4,7 +4,7 @@ export type Point = { x: number; y: number };
 /** Left, top, right, bottom. */
 export type Box = [number, number, number, number];
 export type StrokeState = "drawn" | "erased" | "undone";
-export type Guess = { label: string; probability: number };
+export type Guess = { label: string; probability: number; provisional?: boolean };
 export type Reason = { text: string; effect: number; strokes: string[] };
 
 /** A stroke's points as they were drawn. */

@@ -111,6 +111,7 @@ def test_display_names_are_taken_as_people_type_them():
     [
         ("Katze = cat", "put the category first"),
         ("dog = Hund\ncatt = Katze", 'Line 2: there is no category "catt" .did you mean "cat"'),
+        ("katze = Mieze", 'no category "katze" .did you mean "cat"'),
         ("cat Katze", "needs a category, = and its name"),
         ("cat = Katze, dog = Hund", "a line of its own"),
         ("cat = Katze\ncat = Kater", "already called"),

@@ -8,12 +8,14 @@ def test_the_form_offers_the_full_model_when_it_meets_a_name_that_the_network_la
     assert not researcher.get(EDIT).context["form"].offers_full
     refused = send(researcher, EDIT, groups__0__categories="wombat, house")
     assert refused.context["form"].offers_full and "tick “Use the full model" in refused.text
+    assert "813 MB" in refused.context["form"].protocol["use_full"].help_text
     assert send(researcher, EDIT, groups__0__categories="wombat, house", use_full="on").status_code == 302
     assert study.protocol().model == assets.shipped_model("full")
 
     assert send(researcher, EDIT, groups__0__categories="igloo").status_code == 302
     slip = send(researcher, EDIT, groups__0__categories="elephnt")
     assert "did you mean &quot;elephant&quot;" in slip.text and not slip.context["form"].offers_full
+    assert "did you mean &quot;table&quot;" in send(researcher, EDIT, groups__0__categories="tabel").text
 
 
 def test_either_shipped_model_can_be_chosen(researcher, study):

@@ -53,3 +53,19 @@ def test_it_names_the_sites_that_people_are_sent_to_but_no_code(researcher, stud
     page = researcher.get("/studies/small/protocol/").text
     assert "uni.example" in page and "SONA_ID" in page
     assert [code for code in ("secret", study.code, study.completion_code) if code in page] == []
+
+
+def test_it_names_the_language(researcher, study):
+    for code, name in {"en": "English", "de": "German", "de-AT": "German (de-AT)", "xx": "xx"}.items():
+        protocols.revise(study, language=code)
+        assert f"<h2>Language</h2>\n  <p>{name}." in researcher.get("/studies/small/protocol/").text
+
+
+def test_a_condition_has_the_times_of_its_rows(owner, researcher):
+    listed_study(owner, "text,condition,view_seconds,draw_seconds\nA,x,2,4\nB,y,,8\nC,y,1,9\nD,z,,")
+    rows = researcher.get("/studies/listed/protocol/").context["conditions"]
+    assert [(row["viewing"], row["drawing"]) for row in rows] == [
+        ("2 s", "4 s, then submitted as it is"),
+        ("1 s or none, by prompt", "8 to 9 s, by prompt, then submitted as it is"),
+        ("None", "No limit"),
+    ]

@@ -4,12 +4,13 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db.models import F
 from django.test import Client
+from django.urls import reverse
 
 from scenes.models import Scene
 from studies.jobs import catch_up
 from studies.participation import enrolment
 from tests.frontend.studies.test_setup import send
-from tests.lab import complete, listed_study, picture, sound
+from tests.lab import complete, fresh, listed_study, picture, prompted_study, small_study, sound
 
 FILES = (("a.png", picture()), ("b.png", picture("blue")), ("a.wav", sound()))
 
@@ -71,3 +72,48 @@ def test_a_study_whose_prompts_are_all_taken_is_full(owner):
     enrolment.join(study)
     with pytest.raises(enrolment.Full):
         enrolment.join(study)
+
+
+@pytest.mark.parametrize("kind", ["objects", "prompts"])
+def test_a_blank_trial_is_counted_apart_everywhere_and_fills_no_quota(researcher, owner, kind):
+    if kind == "prompts":
+        study = listed_study(owner, "label\ncat", draw_seconds=4)
+    else:
+        study = prompted_study(owner, ["cat"], quota=1, each=1, draw_seconds=4)
+    person, home = enrolment.join(study), f"/studies/{study.slug}/"
+    Scene.objects.update(deadline=F("created_at") - timedelta(minutes=1))
+    catch_up.submit_overdue()
+    figures, people = researcher.get(home).context, researcher.get(reverse("study-people", args=[study.slug]))
+    assert (figures["scenes"]["kept"], figures["scenes"]["blank"], figures["groups"][0].value) == (0, 1, 0)
+    assert people.context["rows"][0].scenes == 0 and "1 blank" in people.text and "It includes 1 who" in people.text
+    export = researcher.get(f"{home}export/").text
+    assert "0 scenes" in export and "1 left out: 1 blank" in export
+    assert "0 scenes" in researcher.get("/studies/").text and not enrolment.is_full(study)
+    enrolment.withdraw(person)
+    assert fresh(person).withdrawn_scenes == 0
+
+
+def test_a_column_of_another_name_that_holds_files_gets_a_hint(researcher, owner):
+    listed_study(owner, "text\nOld")
+    files = [SimpleUploadedFile(*file) for file in (*FILES, ("new.csv", b"text,Bild,Ton,Ort\nA,a.png,a.wav,Ulm"))]
+    image, heard = researcher.post("/studies/listed/prompts/", {"files": files}, follow=True).context["remarks"]
+    assert '"Bild"' in image and 'Call it "image"' in image and '"Ton"' in heard and 'Call it "sound"' in heard
+
+
+def test_live_labels_that_conditions_set_are_reported_so(researcher, owner):
+    listed_study(owner, "text\nA", conditions=[{"name": "live", "live_labels": True}, {"name": "bare"}])
+    assert all("live labels by condition" in researcher.get(f"/studies/listed/{tail}").text for tail in ("", "edit/"))
+
+
+def test_a_new_cap_and_quota_are_said_to_apply_at_once(researcher, owner):
+    listed_study(owner, "text\nA")
+    send(researcher, "/studies/listed/edit/")
+    researcher.get("/studies/listed/")
+    send(researcher, "/studies/listed/edit/", cap="7", quota="3")
+    page = researcher.get("/studies/listed/").text
+    assert "The new cap and quota apply at once." in page and "their own version" not in page
+
+
+@pytest.mark.parametrize("allowed", [True, False])
+def test_the_list_of_things_to_draw_says_whether_own_words_are_fine(owner, allowed):
+    assert ("Your own words are fine too." in joined(small_study(owner, own_labels=allowed))[1].text) == allowed

@@ -11,6 +11,7 @@ from ink.errors import InputError
 from scenes import assets
 from scenes.models import Asset
 
+DOWNLOAD = "The server downloads 813 MB when the full model is first used."
 TITLES = {"fast": "fast: the shipped network", "full": "full: more accurate, and ranks any category by its name"}
 
 
@@ -21,9 +22,7 @@ class ModelField(forms.ChoiceField):
         self.shipped = {assets.shipped_digest(name): name for name in NAMED}
         choices = [(digest, TITLES[name]) for digest, name in self.shipped.items()]
         choices += [(asset.digest, str(asset)) for asset in others.exclude(pk__in=self.shipped)]
-        super().__init__(
-            choices=choices, label="Model", help_text="The server downloads 813 MB when full is first used."
-        )
+        super().__init__(choices=choices, label="Model", help_text=DOWNLOAD)
 
     def prepare_value(self, value: Any) -> Any:
         return value.digest if isinstance(value, Asset) else value

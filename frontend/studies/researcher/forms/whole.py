@@ -11,21 +11,21 @@ from django.http import QueryDict
 from frontend.studies.researcher.forms import changes
 from frontend.studies.researcher.forms.conditions import CONDITION_ROWS
 from frontend.studies.researcher.forms.fields import Rows
-from frontend.studies.researcher.forms.model import ModelField, check_usable
+from frontend.studies.researcher.forms.model import DOWNLOAD, ModelField, check_usable
 from frontend.studies.researcher.forms.protocol import GROUP_ROWS, ProtocolForm
 from frontend.studies.researcher.forms.questions import QUESTION_ROWS
 from frontend.studies.researcher.forms.study import StudyForm
-from ink.names import did_you_mean
 from scenes import assets
 from scenes.models import Asset
 from scenes.rules import TOOLS
 from studies.design.prompt_lists import new_conditions
 from studies.design.protocols import SETTINGS
 from studies.design.task_types import TASK_TYPES
+from studies.languages.display_names import suggest
 from studies.models import Job, Protocol, Study
 
 USE_FULL = "Use the full model, which ranks any category by its name"
-SLIP = 0.85  # how alike two spellings are
+SLIP = 0.8  # how alike two spellings are
 
 
 class SetUp:
@@ -43,7 +43,7 @@ class SetUp:
             offered = Asset.objects.filter(~Q(pk__in=elsewhere) | Q(pk=asset.pk), kind=kind).order_by("name")
             graphs = forms.ModelChoiceField(offered, empty_label=None, label="Relation graph")
             self.protocol.fields[kind] = ModelField(offered) if kind == Asset.Kind.MODEL else graphs
-        self.protocol.fields["use_full"] = forms.BooleanField(label=USE_FULL, required=False)
+        self.protocol.fields["use_full"] = forms.BooleanField(label=USE_FULL, help_text=DOWNLOAD, required=False)
         self.rows: dict[str, Rows] = {}
         if self.task_type.takes_participants:
             formsets = {
@@ -125,7 +125,7 @@ class SetUp:
             if unknown and self._ranks_any_name():  # so only what looks like a slip is questioned
                 unknown = [name for name in unknown if get_close_matches(name, known, cutoff=SLIP)]
             if unknown:
-                listed = ", ".join(did_you_mean(name, known) for name in unknown[:20]) + ", …" * (len(unknown) > 20)
+                listed = ", ".join(suggest(name, known) for name in unknown[:20]) + ", …" * (len(unknown) > 20)
                 ways = [USE_FULL] * (not self._ranks_any_name()) + [self.protocol.fields["keep_unknown"].label]
                 tick = " or ".join(f"“{way}”" for way in ways)
                 form.add_error("categories", f"The model does not know {listed}. If you meant that, tick {tick} below.")
