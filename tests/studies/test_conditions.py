@@ -4,6 +4,7 @@ from collections import Counter
 from datetime import timedelta
 
 import pytest
+from django.core.management import call_command
 from django.db.models import F
 from django.utils import timezone
 
@@ -13,7 +14,7 @@ from studies import dashboard
 from studies.design import prompt_lists
 from studies.design.task_types import task_of
 from studies.export.contents import Export
-from studies.export.packing import as_zip
+from studies.export.packing import as_zip, write_folder
 from studies.jobs import catch_up
 from studies.participation import enrolment, flow
 from studies.participation.progress import Step, progress_of
@@ -130,6 +131,15 @@ def test_a_person_is_counted_only_the_prompts_of_their_conditions(owner, more, c
     assert all(part in task_of(study.protocol()).estimate() for part in words)
     people = [complete(study) for _ in counts]
     assert sorted((progress_of(p).required, p.trials.count()) for p in people) == [(n, n) for n in counts]
+
+
+def test_classify_gives_the_rankings_that_an_export_lacks_for_unlabelled_objects(owner, tmp_path):
+    study = listed_study(owner, "text\nA house", labelling="off")
+    assert lab.send(scene_of(enrolment.join(study)), *lab.drawing("house")[:-1], {"op": "submit"}).type == "ack"
+    write_folder(Export(study), folder := tmp_path / "export")
+    assert table(files_of(Export(study)), "objects.csv").ranking.isna().tolist() == [True]
+    call_command("classify", str(folder), "--output", str(tmp_path / "guesses.csv"))
+    assert "house" in (tmp_path / "guesses.csv").read_text()
 
 
 def test_the_export_has_no_column_from_a_list_that_nobody_drew(owner):
