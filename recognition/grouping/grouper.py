@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain, count, pairwise, takewhile
+from itertools import chain, compress, count, pairwise, takewhile
 from statistics import fmean
 
 import numpy as np
@@ -27,6 +27,7 @@ DOUBT = 0.2  # a live stroke's few questions seldom overturn a run whose probabi
 HYSTERESIS = 1.0  # log-odds in favour of the last result
 CUT = 0.5  # log-odds in favour of every cut: real scenes are more crowded than those that training composes
 REJOIN = -0.5  # log-odds above which a run is added to an earlier object
+REACH = 0.5  # the widest gap to that object, as a share of the larger of the two
 
 
 def group_strokes(
@@ -79,6 +80,12 @@ def group_scene(scene: Scene, model: Classifier) -> Scene:
     return replace(scene, objects=(*scene.objects, *found), loose=())
 
 
+def _within_reach(run: Sequence[Stroke], earlier: Sequence[Stroke]) -> bool:
+    """The network sometimes takes two plain shapes for parts of one thing, however far apart they are."""
+    (low, high), (other_low, other_high) = (np.reshape(Box.around(ink), (2, 2)) for ink in (run, earlier))
+    return np.maximum(low - other_high, other_low - high).max() <= REACH * np.max([high - low, other_high - other_low])
+
+
 class _Grouping:
     def __init__(self, strokes: Sequence[Stroke], model: Classifier, owners: NDArray[np.intp], *, hurry: bool) -> None:
         self.strokes, self.model, self.hurry = strokes, model, hurry
@@ -117,7 +124,7 @@ class _Grouping:
             owners[run] = [max(owners[run])] * len(owners[run])
         for run in found:
             if owners[run.start] == NEW:
-                owners[run] = [self._owner_for(run, owners, same)] * len(owners[run])
+                owners[run] = [self._owner_for(run, strokes, owners, same)] * len(owners[run])
         self.owners[window] = owners
 
     def _cut(self, strokes: Sequence[Stroke], scores: segmentation.Matrix, new: int, *, complete: bool) -> list[range]:
@@ -130,14 +137,16 @@ class _Grouping:
             probabilities = segmentation.run_probabilities(scores)
         return segmentation.best_runs(scores, probabilities)
 
-    def _owner_for(self, run: slice, owners: list[int], same: NDArray[np.floating]) -> int:
+    def _owner_for(self, run: slice, strokes: list[Stroke], owners: list[int], same: NDArray[np.floating]) -> int:
         """The earlier object that the run rejoins, or a new one. The runs that it was just cut from are excluded."""
         excluded, odds = owners[max(run.start - 1, 0) : run.stop + 1], defaultdict(list)
         for owner, total in zip(owners, same[run].sum(0).tolist(), strict=True):
             if owner not in excluded:
                 odds[owner].append(total / (run.stop - run.start))
-        affinity, best = max(((fmean(values), owner) for owner, values in odds.items()), default=(REJOIN, NEW))
-        return best if affinity > REJOIN else next(self.unused)
+        for affinity, owner in sorted(((fmean(values), owner) for owner, values in odds.items()), reverse=True):
+            if affinity > REJOIN and _within_reach(strokes[run], list(compress(strokes, np.equal(owners, owner)))):
+                return owner
+        return next(self.unused)
 
     def _recall(self, start: int, reopened: int, first: int, end: int) -> list[int]:
         """Strokes before `start` that matter: from revisable strokes' objects and objects under the new ones."""

@@ -15,7 +15,7 @@ from classifier.weights import FORMAT, Weights
 from ink.errors import InputError
 from ink.names import normalise
 from ink.vocabulary import PAPER
-from tests.shapes import SHAPES, house, sun, tree
+from tests.shapes import SHAPES, arc, house, sun, tree
 
 DRAWINGS = [draw() for draw in SHAPES.values()]
 
@@ -116,3 +116,9 @@ def test_a_later_format_is_refused(model):
     later = Weights(replace(model.weights.card, format=FORMAT + 1), model.weights.tensors)
     with pytest.raises(InputError, match="later Sketchweb"):
         Model.load(later.to_bytes())
+
+
+def test_it_names_things_that_only_scenes_taught_it(model):
+    sides = [np.array([(0.0, y), (300, y + 2)]) for y in (0, 70)]
+    road = [*sides, *(np.array([(x, 36.0), (x + 30, 36)]) for x in range(15, 290, 60))]
+    assert names(model, [road, [arc(0, 0, 100, 40), arc(0, 0, 65, 24)]]) == ["road", "plate"]

@@ -9,6 +9,7 @@ import torch
 import torchvision
 from django.core.management import CommandError, call_command
 
+from classifier.augment import jitter
 from classifier.model import SHIPPED, Model
 from classifier.network import Network
 from classifier.raster import to_segments
@@ -21,7 +22,7 @@ from classifier.training.start import network_from, read_start
 from ink.errors import InputError
 from ink.formats.scene_json import scene_to_dict
 from tests.classifier.files import write_quickdraw
-from tests.shapes import house, scene, star, sun
+from tests.shapes import heart, house, scene, star, sun
 
 SMALL = Recipe(steps=3, batch=4)
 SCENE = scene("star", "tree", "cloud")
@@ -165,3 +166,18 @@ def test_an_unfinished_run_is_not_overwritten(quickdraw, tmp_path):
     (tmp_path / "out.safetensors.checkpoint").write_bytes(b"hours of work")
     with pytest.raises(CommandError, match="Add --resume"):
         call_command("train", quickdraw, "--output", tmp_path / "out.safetensors")
+
+
+def test_only_new_adds_the_common_labels_and_leaves_every_other_score_alone(quickdraw, tmp_path, capsys):
+    hearts = [[line.T.tolist() for line in jitter(list(heart()), np.random.default_rng(n))] for n in range(6)]
+    lines = [{"word": "heart", "drawing": ink} for ink in hearts] + [{"word": "rarity", "drawing": hearts[0]}]
+    (tmp_path / "new.ndjson").write_text("\n".join(map(json.dumps, lines)))
+    options = ("--start", "shipped", "--only-new", "--output", tmp_path / "more.safetensors")
+    call_command("train", quickdraw, tmp_path / "new.ndjson", "--min-examples", 2, *options)
+    before, after = Model.load(), Model.load(tmp_path / "more.safetensors")
+    assert after.categories == (*before.categories, "heart") and "rarity (1)" in capsys.readouterr().err
+    logits = after.logits([heart(), house()])
+    assert [after.categories[column] for column in logits.argmax(1)] == ["heart", "house"]
+    assert np.array_equal(logits[:, :-1], before.logits([heart(), house()]))
+    with pytest.raises(CommandError, match="no label that the model lacks"):
+        call_command("train", quickdraw, *options)

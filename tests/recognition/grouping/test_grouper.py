@@ -198,3 +198,11 @@ def test_grouping_imports_no_training_library():
         "print([name for name in ('torch', 'sklearn', 'scipy') if name in sys.modules and model.device == 'cpu'])"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
+
+
+@pytest.mark.parametrize("x", [620, 900])
+def test_a_stroke_does_not_go_back_to_an_object_that_it_is_far_from(monkeypatch, x):
+    monkeypatch.setattr(grouper, "REJOIN", -100)
+    box = np.array([(x, 0), (x + 150, 0), (x + 150, 150), (x, 150), (x, 0)], float)
+    strokes, truth = apart(shapes.house(), shapes.tree(330), [box])
+    assert live(strokes)[-1] == group_strokes(strokes, MODEL) == [list(group) for group in truth]
