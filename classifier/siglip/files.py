@@ -24,9 +24,11 @@ def find() -> Path:
         return folder
 
     from huggingface_hub import hf_hub_download
+    from tqdm import tqdm
 
+    check_reachable()  # which refuses at once, where a download would try for half a minute
     with _refusing():
-        paths = [hf_hub_download(REPOSITORY, name, revision=REVISION) for name in (TOKENISER, WEIGHTS)]
+        paths = [hf_hub_download(REPOSITORY, name, revision=REVISION, tqdm_class=tqdm) for name in SIZES]
     return Path(paths[0]).parent
 
 

@@ -20,6 +20,7 @@ from ink.formats.scene_json import scene_to_line
 from ink.scene import Scene, SceneObject
 from recognition.recogniser import Recogniser
 from relations.graph import Graph
+from sketchweb.launcher.services import free_port
 from tests.shapes import SHAPES, heart, house, scene, sun
 
 DRAWINGS = [draw() for draw in SHAPES.values()]
@@ -111,6 +112,13 @@ def test_offline_it_refuses_even_where_the_network_would_do(command, tmp_path, l
     done = command(line, HF_HUB_OFFLINE="1", SKETCHWEB_MODEL="full", **empty)
     assert (done.returncode, done.stdout) == (1, "")
     assert "cannot be downloaded" in done.stderr and "SKETCHWEB_SIGLIP" in done.stderr
+
+
+def test_a_hub_that_does_not_answer_gets_one_sentence(command, tmp_path):
+    hub = {"HF_ENDPOINT": f"http://127.0.0.1:{free_port()}", "no_proxy": "127.0.0.1", "HF_HUB_CACHE": str(tmp_path)}
+    done = command("classify in.jsonl --model full", **hub)
+    [said] = [line for line in done.stderr.splitlines() if not line.startswith("import time:")]
+    assert "huggingface.co does not answer" in said
 
 
 def test_a_folder_with_a_cut_off_file_is_refused_by_name(tmp_path, monkeypatch):

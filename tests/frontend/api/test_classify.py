@@ -44,7 +44,9 @@ def test_every_format_is_classified_whatever_its_content_type(classify, kind):
 
 def test_labelled_objects_are_ranked_only_on_request(classify):
     data = scene_to_line(shapes.scene("house")).encode()
-    assert classify(data) == [{"object": 0, "strokes": [0, 1, 2], "label": "house", "ranking": [], "network": None}]
+    assert classify(data) == [
+        {"object": 0, "strokes": [0, 1, 2], "label": "house", "ranking": [], "network": None, "unsure": False}
+    ]
     [house] = classify(data, "relabel=true&method=cnn&top=2&vocabulary=Cat,house,teddy_bear")
     assert (len(house["ranking"]), house["ranking"][0], house["label"]) == (2, house["network"], None)
     assert house["ranking"][1]["label"] in ("cat", "teddy-bear")
