@@ -28,6 +28,7 @@ SHIFTS = np.arange(-4, 4.1, 0.25)  # of the new categories' logits
 MAX_SHARE = 0.05  # of all objects, that one new category is expected to be
 LOSS_AVERSION = 4  # a right answer that the study had before counts as this many new ones
 MAX_FORGOTTEN = 0.025  # the share of the remembered drawings that new categories may spoil
+FEW_CATEGORIES = 5
 CHUNK = 256  # drawings between reports of progress
 
 
@@ -100,6 +101,8 @@ def _fit_new(head: Floats, features: Floats, columns: NDArray, memory: Floats, p
     rows = fit(slice(None))
     worth = gained - np.maximum(LOSS_AVERSION * lost, forgotten) - 1e-4 * SHIFTS**2  # among equals, the least shift
     rows[:, -1] += SHIFTS[np.argmax(np.where(forgotten > MAX_FORGOTTEN, -np.inf, worth))]
+    # Context lifts each new category further than could be seen here, so many of them share the room of a few.
+    rows[:, -1] -= np.log(max(added / FEW_CATEGORIES, 1))
     return rows
 
 

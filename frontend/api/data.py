@@ -39,7 +39,7 @@ def _study(request: Request, slug: str) -> Study:
 @router.get("/studies", response=list[StudySummary], tags=["Studies"], summary="List your studies")
 def list_studies(request: Request) -> QuerySet[Study]:
     """Those you own or were added to."""
-    submitted = Count("trials", filter=Q(trials__measured_at__isnull=False))
+    submitted = Count("trials", filter=Q(trials__stroke_count__gt=0))
     return studies_for(request.auth).annotate(scenes=submitted).order_by("pk")
 
 
