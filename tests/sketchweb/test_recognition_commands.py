@@ -95,7 +95,7 @@ def test_a_fault_late_in_the_file_leaves_nothing_half_written(run, tmp_path, cap
         ("classify street.jsonl --graph street.jsonl", "not a graph"),
         ("evaluate street.jsonl --split test", "no scene has the split test"),
         ("evaluate street.jsonl --report street.jsonl", "takes a folder"),
-        ("evaluate street.jsonl --cross-validate", "two participants"),
+        ("evaluate street.jsonl --cross-validate", "at least 100 objects"),
         ("relations build --output graph.npz", "Name the files"),
         ("relations build --coco missing.json --output graph.npz", "missing.json"),
     ],
@@ -128,7 +128,7 @@ def test_evaluate_reads_one_split_of_an_export_and_writes_a_report(run, tmp_path
 
 
 def test_a_graph_is_built_to_a_file_and_used_with_no_server(run, tmp_path):
-    coco(tmp_path / "instances.json", [[box("tv"), box("sofa", y=50), box("window")]] * 50 + [[box("tv")]])
+    coco(tmp_path / "instances.json", [[box("tv"), box("sofa", y=50), box("ceiling")]] * 50 + [[box("tv")]])
     out = run("relations build --coco instances.json --scenes street.jsonl --output mine.npz").out
     assert "mine (" in out
     assert "51 COCO images and 1 sketched scene" in out

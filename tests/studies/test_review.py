@@ -56,7 +56,7 @@ def test_discarding_a_participant_takes_their_scenes_along_until_it_is_undone(st
     decisions.accept(person.trials.first(), owner)
     decision = decisions.exclude(person, owner, "Misunderstood the task")
     assert names(study) == names(study, participant=other.pseudonym)
-    assert Selection().counts(study) == {"selected": 2, "discarded": 2, "filtered_out": 0, "unsubmitted": 0}
+    assert Selection().counts(study) == {"selected": 2, "discarded": 2, "filtered_out": 0, "unsubmitted": 0, "blank": 0}
     decisions.undo(decision, owner)
     assert dashboard.scenes(study).items() >= {"kept": 4, "accepted": 1, "unreviewed": 3}.items()
 
