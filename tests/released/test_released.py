@@ -351,3 +351,11 @@ def test_a_new_preview_replaces_the_old(browser_of):
         press_while_there(page, "I agree", "Continue")
         expect(button(page, "End preview")).to_be_visible()
         expect(page.get_by_role("application", name="Drawing surface")).to_be_visible()
+
+
+def test_only_free_scenes_take_labels_of_ones_own(stack):
+    found = stack.sql(
+        "SELECT DISTINCT trial.id IS NULL, coalesce((rules ->> 'own_labels')::bool, true) "
+        "FROM scenes_scene AS scene LEFT JOIN studies_trial AS trial ON trial.scene_id = scene.id"
+    )
+    assert sorted(found) == [(False, False), (True, True)]
