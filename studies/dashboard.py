@@ -8,7 +8,8 @@ from django.db.models import Count, F, FilteredRelation, Q
 from django.db.models.functions import Greatest
 from django.utils import timezone
 
-from studies.design.task_types import ListedPrompts, TaskType
+from studies.design.listed_prompts import ListedPrompts
+from studies.design.task import TaskType
 from studies.export.recruitment import with_scene_counts
 from studies.models import Allocation, Participant, Prompt, Study
 from studies.participation import quotas, seats

@@ -7,7 +7,7 @@ import random
 from collections import Counter
 
 from studies.design.conditions import condition_orders
-from studies.design.task_types import TaskType
+from studies.design.task import TaskType
 from studies.models import Allocation, Participant
 from studies.participation import seats
 

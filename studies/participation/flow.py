@@ -16,7 +16,8 @@ from django.utils import timezone
 
 from scenes.models import Scene
 from studies.design.questions import wrongly_answered
-from studies.design.task_types import TrialPlan, task_of
+from studies.design.task import TrialPlan
+from studies.design.task_types import task_of
 from studies.locking import locked
 from studies.models import Participant, Protocol, Trial, new_token
 from studies.participation import seats, timing

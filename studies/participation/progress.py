@@ -4,7 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from studies.design.task_types import Group, task_of
+from studies.design.task import Group
+from studies.design.task_types import task_of
 from studies.models import Participant, Trial
 from studies.participation import seats
 

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from scenes.editing.clock import GRACE
 from scenes.models import Scene
-from studies.design.task_types import TrialPlan
+from studies.design.task import TrialPlan
 from studies.models import Protocol, Trial
 
 

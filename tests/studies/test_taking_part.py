@@ -15,7 +15,8 @@ from scenes.live.worker import rank_labels
 from scenes.models import Label, Scene, Stroke
 from studies import dashboard
 from studies.design import protocols
-from studies.design.task_types import TASK_TYPES, TaskType, TrialPlan, task_of
+from studies.design.task import TaskType, TrialPlan
+from studies.design.task_types import TASK_TYPES, task_of
 from studies.export.contents import Export
 from studies.jobs import catch_up
 from studies.models import Participant, Protocol

@@ -16,7 +16,8 @@ from frontend.studies.researcher.forms.study import URL_FIELDS, StudyForm
 from studies.design.conditions import Condition
 from studies.design.questions import questions_of
 from studies.design.recruiters import recruiter_of
-from studies.design.task_types import TaskType, task_of
+from studies.design.task import TaskType
+from studies.design.task_types import task_of
 from studies.languages import catalogues, codes, wording
 from studies.models import Protocol, Study
 

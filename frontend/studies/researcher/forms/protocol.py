@@ -9,7 +9,7 @@ from frontend.studies.researcher.forms.fields import CategoriesField, Paragraphs
 from frontend.studies.researcher.forms.questions import MinInkField
 from ink import limits
 from studies.design.protocols import SETTINGS
-from studies.design.task_types import TaskType
+from studies.design.task import TaskType
 from studies.languages.codes import SHIPPED
 from studies.models import Protocol
 
