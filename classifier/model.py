@@ -106,10 +106,6 @@ class Model:
                 cached[key] = self._cache[key] = scores.copy()  # a view would keep the batch alive
         return logits if len(missing) == len(keys) else np.array([cached[key] for key in keys])
 
-    def first_logits(self, drawings: Sequence[Drawing]) -> NDArray[np.float32]:
-        """The logits that can be had without a second look."""
-        return self.logits(drawings)
-
     def _compute(self, drawings: Sequence[Drawing]) -> NDArray[np.float32]:
         return self.logits_and_features(drawings)[0]
 

@@ -44,6 +44,11 @@ def nearest(name: str, known: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(spelt_alike + share_a_word))[:3] or difflib.get_close_matches(name, known)
 
 
+def misspelt(names: Iterable[str], known: Collection[str]) -> list[str]:
+    """Those of some unknown names that are spelt nearly like a known one."""
+    return [name for name in names if difflib.get_close_matches(name, known, cutoff=0.8)]
+
+
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """The name in quotes, followed by the nearest known names if there are any."""
     guesses = " or ".join(f'"{guess}"' for guess in nearest(name, known))

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 from functools import lru_cache
 from html import escape
 from pathlib import Path
@@ -19,7 +18,7 @@ from ink.errors import InputError
 from ink.formats.json_file import scene_from_dict
 from ink.formats.scene_json import scene_to_dict
 from ink.formats.svg import scene_to_svg
-from ink.names import list_unknown
+from ink.names import list_unknown, misspelt
 from ink.reading import read_scenes
 from ink.scene import Scene
 from ink.vocabulary import resolve_vocabulary
@@ -196,7 +195,7 @@ def _model(choice: str | Path | None) -> Model:
 def _names(vocabulary: str | Path | Sequence[str], model: Model) -> list[str] | None:
     names = resolve_vocabulary(vocabulary, model.accepted_names, allow_files=True)
     by_name = model.knowing(names or ()).by_name
-    if slips := [name for name in by_name if get_close_matches(name, model.categories, cutoff=0.8)]:
+    if slips := misspelt(by_name, model.categories):
         warnings.warn(f"Known by name alone: {list_unknown(slips, model.categories)}", stacklevel=3)
     model.prepare()
     return names

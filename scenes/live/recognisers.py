@@ -5,6 +5,7 @@ from threading import Lock
 
 from cachetools import TTLCache, cached
 
+from classifier.full import FullModel
 from recognition.recogniser import Recogniser
 from scenes import assets
 from scenes.live.second_look import LiveModel
@@ -38,5 +39,5 @@ def default_digest(kind: str) -> str:
 @lru_cache(maxsize=64)
 def _recogniser(digest: str, graph: str, method: str, vocabulary: tuple[str, ...] | None, live: bool) -> Recogniser:
     model = assets.load_model(digest)
-    classifier = LiveModel(model) if live and model.weights.has_look else model
+    classifier = LiveModel(model) if live and isinstance(model, FullModel) else model
     return Recogniser(classifier, assets.load_graph(graph), method, vocabulary)

@@ -19,6 +19,7 @@ from django.db import connection
 from django.utils import timezone
 from numpy.typing import NDArray
 
+from classifier.full import FullModel
 from classifier.model import CACHE_SIZE, Drawing, Model, drawing_key
 from scenes.live import second_look_process
 from scenes.models import Scene
@@ -33,7 +34,7 @@ DRAWINGS_A_TURN = 4
 class LiveModel:
     """A `Classifier` that gives a full model's logits where they have arrived, and its network's until then."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: FullModel) -> None:
         self.model, self.fast = model, model.fast
         self.name, self.digest, self.categories = model.name, model.digest, model.categories
         self.learned_from = model.learned_from

@@ -1,7 +1,6 @@
 """All the parts of the form, checked together."""
 
 from copy import copy
-from difflib import get_close_matches
 from typing import Any
 
 from django import forms
@@ -15,6 +14,7 @@ from frontend.studies.researcher.forms.model import DOWNLOAD, ModelField, check_
 from frontend.studies.researcher.forms.protocol import GROUP_ROWS, ProtocolForm
 from frontend.studies.researcher.forms.questions import QUESTION_ROWS
 from frontend.studies.researcher.forms.study import StudyForm
+from ink.names import misspelt
 from scenes import assets
 from scenes.models import Asset
 from scenes.rules import TOOLS
@@ -25,7 +25,6 @@ from studies.languages.display_names import suggest
 from studies.models import Job, Protocol, Study
 
 USE_FULL = "Use the full model, which ranks any category by its name"
-SLIP = 0.8  # how alike two spellings are
 
 
 class SetUp:
@@ -123,7 +122,7 @@ class SetUp:
         for form in self.rows["groups"].kept() if self.rows else ():
             unknown = [name for name in form.cleaned_data["categories"] if name not in allowed]
             if unknown and self._ranks_any_name():  # so only what looks like a slip is questioned
-                unknown = [name for name in unknown if get_close_matches(name, known, cutoff=SLIP)]
+                unknown = misspelt(unknown, known)
             if unknown:
                 listed = ", ".join(suggest(name, known) for name in unknown[:20]) + ", …" * (len(unknown) > 20)
                 ways = [USE_FULL] * (not self._ranks_any_name()) + [self.protocol.fields["keep_unknown"].label]
